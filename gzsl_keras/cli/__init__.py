@@ -1,0 +1,1 @@
+"""Command lines. Nothing here imports TensorFlow before the flags are parsed."""

@@ -1,0 +1,1 @@
+"""From files to a `Task`: readers, encoders, and validation folds."""

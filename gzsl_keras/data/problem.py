@@ -1,0 +1,53 @@
+"""What a method may learn from."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gzsl_keras.data.rows import Rows
+
+if TYPE_CHECKING:
+    from gzsl_keras.data.image_encoder import ImageEncoder
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Training rows and the table of classes. It has no held-out row, so a method cannot leak.
+
+    Attributes:
+        train: Examples of the seen classes.
+        class_names: One name per class, in the source's order.
+        semantics: float32 [classes, semantic width].
+        image_encoder: What made the features, if they come from photographs.
+    """
+
+    train: Rows
+    class_names: tuple[str, ...]
+    semantics: np.ndarray
+    image_encoder: "ImageEncoder | None" = None
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """[classes], training rows per class."""
+        return np.bincount(self.train.labels, minlength=len(self.class_names))
+
+    @property
+    def seen(self) -> np.ndarray:
+        """bool [classes]. A class with no training row is unseen."""
+        return self.counts > 0
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """SHA-256 of the class table and the training rows."""
+        digest = hashlib.sha256(json.dumps(self.class_names).encode())
+        digest.update(self.semantics.astype(np.float32).tobytes())
+        for features, labels in self.train.chunks():
+            digest.update(features.tobytes())
+            digest.update(labels.astype(np.int64).tobytes())
+        if self.train.groups is not None:
+            digest.update(np.unique(self.train.groups, return_inverse=True)[1].tobytes())
+        return digest.hexdigest()

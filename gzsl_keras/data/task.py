@@ -1,0 +1,149 @@
+"""A problem with its held-out rows, checked once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.data.rows import Rows
+from gzsl_keras.errors import InputError
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a task came from. It is stored with every result and model.
+
+    Attributes:
+        name: As on the command line, with the variant unless it is the default: `cub/sentences`.
+        features: What the features are, in words. Every figure is labelled with it.
+        official: Whether these are a benchmark's published features, so that the papers'
+            figures are comparable.
+        class_table: How a table of classes became semantics, so that new classes can follow.
+        feature_columns: The feature columns' names, if they came from a table.
+    """
+
+    name: str = "arrays"
+    features: str = "the user's features"
+    official: bool = False
+    class_table: dict[str, Any] | None = None
+    feature_columns: list[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A `Problem` and, where there are any, rows to test on.
+
+    Attributes:
+        problem: All that a method sees.
+        test: Held-out rows of seen and unseen classes.
+        validation_classes: Indices of the seen classes that a benchmark sets aside to validate on.
+        origin: Where the data came from.
+    """
+
+    problem: Problem
+    test: Rows | None = None
+    validation_classes: tuple[int, ...] = ()
+    origin: Origin = field(default_factory=Origin)
+
+    def __post_init__(self) -> None:
+        problem = self.problem
+        check_classes(problem.class_names, problem.semantics)
+        check_rows(problem.train, "training", len(problem.class_names))
+        if problem.seen.all():
+            raise InputError("every class has training examples: describe at least one unseen one")
+        if self.test is not None:
+            check_rows(self.test, "test", len(problem.class_names))
+            if self.test.width != problem.train.width:
+                raise InputError(
+                    f"test rows have {self.test.width} features, "
+                    f"but training rows have {problem.train.width}"
+                )
+
+    @classmethod
+    def from_arrays(
+        cls,
+        features: ArrayLike,
+        labels: ArrayLike,
+        class_names: Sequence[str],
+        semantics: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        test_features: ArrayLike | None = None,
+        test_labels: ArrayLike | None = None,
+    ) -> "Task":
+        """Builds a task from features [rows, width] and semantics [classes, semantic width].
+
+        Labels are class names, or integers that index `class_names`.
+        """
+        names = tuple(str(name) for name in class_names)
+        if (test_features is None) != (test_labels is None):
+            raise InputError("give both test_features and test_labels, or neither")
+        train = Rows(
+            np.asarray(features, np.float32),
+            _class_indices(labels, names),
+            None if groups is None else np.asarray(groups),
+        )
+        test = None
+        if test_labels is not None:
+            test = Rows(np.asarray(test_features, np.float32), _class_indices(test_labels, names))
+        return cls(Problem(train, names, np.asarray(semantics, np.float32)), test)
+
+
+def check_classes(names: Sequence[str], semantics: np.ndarray) -> None:
+    """Raises unless every class has its own name and its own finite semantics."""
+    if semantics.ndim != 2 or len(semantics) != len(names):
+        raise InputError(
+            f"semantics must have one row for each of the {len(names)} classes, "
+            f"but have shape {semantics.shape}"
+        )
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"the class name {name!r} is used {count} times")
+    owners: dict[bytes, str] = {}
+    for name, vector in zip(names, semantics, strict=True):
+        if not np.isfinite(vector).all():
+            raise InputError(f"the semantics of class {name!r} hold NaN or infinity")
+        # Adding zero turns -0.0 into 0.0, which has other bytes.
+        owner = owners.setdefault((vector + 0.0).tobytes(), name)
+        if owner != name:
+            raise InputError(
+                f"classes {owner!r} and {name!r} have identical semantics, "
+                "so no description tells them apart"
+            )
+
+
+def check_rows(rows: Rows, role: str, classes: int) -> None:
+    """Raises unless `rows` are finite and labelled with one of `classes` classes each."""
+    if len(rows) == 0:
+        raise InputError(f"there are no {role} rows")
+    if isinstance(rows.features, np.ndarray) and rows.features.ndim != 2:
+        raise InputError(f"{role} features must be [rows, width], not {rows.features.shape}")
+    if rows.labels.shape != (len(rows.features),):
+        raise InputError(
+            f"there are {len(rows.features)} {role} rows, but labels of shape {rows.labels.shape}"
+        )
+    if rows.groups is not None and len(rows.groups) != len(rows):
+        raise InputError(f"there are {len(rows)} {role} rows, but {len(rows.groups)} groups")
+    if rows.labels.min() < 0 or rows.labels.max() >= classes:
+        raise InputError(f"{role} labels must lie between 0 and {classes - 1}")
+    done = 0
+    for features, _ in rows.chunks():
+        finite = np.isfinite(features).all(axis=1)
+        if not finite.all():
+            raise InputError(f"{role} row {done + finite.argmin() + 1} holds NaN or infinity")
+        done += len(features)
+
+
+def _class_indices(labels: ArrayLike, names: tuple[str, ...]) -> np.ndarray:
+    labels = np.asarray(labels)
+    if labels.dtype.kind in "iu":
+        return labels.astype(np.int64)
+    index = {name: position for position, name in enumerate(names)}
+    try:
+        return np.array([index[str(label)] for label in labels], np.int64)
+    except KeyError as error:
+        raise InputError(f"the label {error} is not one of the class names") from None

@@ -1,0 +1,1 @@
+"""Keras models and layers that the methods are built from."""

@@ -1,0 +1,1 @@
+"""What people look at: terminal tables, plots, TensorBoard and the HTML report."""

@@ -1,0 +1,1 @@
+"""SavedModels for TF Serving: signatures, version folders and the check before a push."""
