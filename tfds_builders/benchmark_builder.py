@@ -4,8 +4,7 @@ import abc
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +14,17 @@ import tensorflow_datasets as tfds
 from filelock import FileLock
 from tqdm import tqdm
 
+from gzsl_keras.data.mat import MatPath
 from gzsl_keras.data.task import Origin
 from gzsl_keras.errors import InputError
 from tfds_builders.content import Content, Shard
 from tfds_builders.digests import digest_of_files
 
-Examples = Iterator[tuple[int, dict[str, Any]]]
 
-
-class BenchmarkBuilder(tfds.core.ShardBasedBuilder):
+class BenchmarkBuilder(tfds.core.dataset_builder.FileReaderBuilder):
     """A data set of `features` and `label`, with the class table in `info.metadata`.
 
-    It writes shard by shard. TFDS's usual `GeneratorBasedBuilder` sorts a split in memory when
+    It writes its shards itself. TFDS's usual `GeneratorBasedBuilder` sorts a split in memory when
     shuffling is off, which ImageNet's 10 GB do not allow.
 
     Args:
@@ -49,12 +47,14 @@ class BenchmarkBuilder(tfds.core.ShardBasedBuilder):
         # TFDS itself reads the variable only once, on import.
         root = Path(data_dir or tfds.core.constants.get_default_data_dir()).expanduser()
         folder = root
+        self.source_files: Sequence[MatPath] = ()
         if self.source is not None:
             if not self.source.exists():
                 raise InputError(f"{source}: no such file or folder")
+            self.source_files = self._source_files(self.source)
             # TFDS finds prepared data by name alone, so each set of files gets its own folder.
             sources = root / "gzsl_sources"
-            folder = sources / digest_of_files(self._source_files(self.source), sources / "digests")
+            folder = sources / digest_of_files(self.source_files, sources / "digests")
         super().__init__(data_dir=folder, config=config, **kwargs)
         self._original_state.update(source=self.source, data_dir=root)  # What TFDS pickles.
 
@@ -73,7 +73,7 @@ class BenchmarkBuilder(tfds.core.ShardBasedBuilder):
         """What the features are. The data must be prepared."""
 
     @abc.abstractmethod
-    def _source_files(self, source: Path) -> list[Any]:
+    def _source_files(self, source: Path) -> Sequence[MatPath]:
         """The paths, on disk or in a zip file, of everything that is read from `source`."""
 
     @abc.abstractmethod
@@ -116,9 +116,7 @@ class BenchmarkBuilder(tfds.core.ShardBasedBuilder):
             metadata=tfds.core.MetadataDict(),
         )
 
-    def _shard_iterators_per_split(
-        self, dl_manager: tfds.download.DownloadManager
-    ) -> dict[str, list[Callable[[], Examples]]]:
+    def _download_and_prepare(self, dl_manager: object, download_config: object = None) -> None:
         content = self._read_content()
         rows = sum(len(content.labels(split)) for split in content.splits)
         needed, free = rows * content.width * 4, shutil.disk_usage(self.data_dir).free
@@ -131,22 +129,21 @@ class BenchmarkBuilder(tfds.core.ShardBasedBuilder):
             validation_classes=content.validation_classes,
             feature_width=content.width,
         )
-        self._progress.reset(total=rows)
-        return {
-            split: [partial(self._examples, shard) for shard in shards]
-            for split, shards in content.splits.items()
-        }
+        with tqdm(total=rows, unit=" rows", leave=False, delay=1, disable=None) as progress:
+            splits = [self._write_split(*split, progress) for split in content.splits.items()]
+        self.info.set_splits(tfds.core.SplitDict(splits))
 
-    def _download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
-        with tqdm(desc="Writing", unit=" rows", leave=False, delay=1, disable=None) as progress:
-            self._progress = progress
-            super()._download_and_prepare(*args, **kwargs)
-
-    def _examples(self, shard: Shard) -> Examples:
-        rows = zip(shard.read(shard.positions), shard.labels, strict=True)
-        for key, (features, label) in enumerate(rows):
-            yield key, {"features": features, "label": label}
-        self._progress.update(len(shard.labels))
+    def _write_split(self, name: str, shards: list[Shard], progress: tqdm) -> tfds.core.SplitInfo:
+        template = self._get_filename_template(name)
+        adapter = tfds.core.file_adapters.ADAPTER_FOR_FORMAT[self.info.file_format]
+        size = 0
+        for index, shard in enumerate(shards):
+            path = template.sharded_filepath(shard_index=index, num_shards=len(shards))
+            adapter.write_examples(path, enumerate(_serialized(shard)))
+            size += Path(path).stat().st_size
+            progress.update(len(shard.labels))
+        lengths = [len(shard.labels) for shard in shards]
+        return tfds.core.SplitInfo(name, lengths, size, template)
 
     # TFDS prints these two messages to standard output, which may have to be one JSON object.
     def _log_download_bytes(self) -> None:
@@ -154,3 +151,12 @@ class BenchmarkBuilder(tfds.core.ShardBasedBuilder):
 
     def _log_download_done(self) -> None:
         pass
+
+
+def _serialized(shard: Shard) -> Iterator[bytes]:
+    """The records that TFDS's general encoder would give, several times faster."""
+    for row, label in zip(shard.read(shard.positions), shard.labels.tolist(), strict=True):
+        example = tf.train.Example()
+        example.features.feature["features"].bytes_list.value.append(row.tobytes())
+        example.features.feature["label"].int64_list.value.append(label)
+        yield example.SerializeToString(deterministic=True)

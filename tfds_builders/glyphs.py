@@ -110,6 +110,6 @@ def _render(pair: str, face: ImageFont.FreeTypeFont, rng: np.random.Generator) -
 
 
 def _class_name(pair: str) -> str:
-    letter, mark = pair
+    letter, mark = pair[0], pair[1]
     mark_name = unicodedata.name(mark).removeprefix("COMBINING ").replace(" ACCENT", "")
     return f"{letter} with {mark_name.lower()}"

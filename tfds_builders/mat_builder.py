@@ -16,7 +16,7 @@ from tfds_builders.benchmark_builder import BenchmarkBuilder
 from tfds_builders.content import Content
 from tfds_builders.digests import file_on_disk, sha256_of
 from tfds_builders.downloads import STANDARD_SPLIT, XLSA17, OfficialFile, download
-from tfds_builders.source_search import choose, folder_name, list_mat_files
+from tfds_builders.source_search import beside, choose, folder_name, list_mat_files
 
 RESNET_WIDTH = 2048
 
@@ -56,7 +56,7 @@ STANDARD = Variant(
 )
 
 
-class MatBuilder(BenchmarkBuilder, skip_registration=True):
+class MatBuilder(BenchmarkBuilder, skip_registration=True):  # type: ignore[call-arg]
     """A subclass gives `COUNTS`, and is named after the benchmark's folder: `GzslCub` for `CUB`."""
 
     COUNTS: ClassVar[Counts]
@@ -65,11 +65,11 @@ class MatBuilder(BenchmarkBuilder, skip_registration=True):
 
     def origin(self) -> Origin:
         if self.source is not None:
-            features, _ = self._source_files(self.source)
+            features = self.source_files[0]
             width = self.info.metadata["feature_width"]
             if not self._in_official_archive(features) or width != RESNET_WIDTH:
-                place = file_on_disk(features) if isinstance(features, zipfile.Path) else None
-                name = folder_name(features) if place is None else place.name
+                zipped = isinstance(features, zipfile.Path)
+                name = file_on_disk(features).name if zipped else folder_name(features)
                 words = f"{FEATURES_FILE} in {name}, not known to be the official features"
                 return Origin(self.benchmark_name, words)
         return Origin(self.benchmark_name, "the official ResNet-101 features", official=True)
@@ -110,7 +110,7 @@ class MatBuilder(BenchmarkBuilder, skip_registration=True):
             splits = [file for file in splits if "standard_split" in PurePath(str(file)).parts]
         elif variant is PROPOSED:
             splits = []
-        split = choose(splits, source, folder) or features.parent / variant.split_file
+        split = choose(splits, source, folder) or beside(features, variant.split_file)
         if not split.is_file():
             raise InputError(f"{split}: no such file. {self._how_to_get()}")
         return [features, split]
@@ -129,7 +129,7 @@ class MatBuilder(BenchmarkBuilder, skip_registration=True):
 
     def _read_content(self) -> Content:
         if self.source is not None:
-            return self._read(*self._source_files(self.source))
+            return self._read(*self.source_files)
         files = self._download()
         try:
             return self._read(*files)

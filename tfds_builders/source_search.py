@@ -1,8 +1,9 @@
 """Finding a benchmark's files in a folder or a zip file."""
 
+import os
 import re
 import zipfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path, PurePath
 
 from gzsl_keras.data.mat import MatPath
@@ -17,12 +18,12 @@ def list_mat_files(source: Path, archives: Collection[str]) -> list[MatPath]:
     if source.is_file():
         return _list_members(source)
     files: list[MatPath] = []
-    # The second pattern looks into linked folders, which `**` does not follow.
-    for path in sorted({*source.glob("**/*.*"), *source.glob("**/*/*.*")}):
-        if path.suffix == ".mat":
-            files.append(path)
-        elif path.name in archives and path.is_file():
-            files += _list_members(path)
+    for folder, names in _walk(source):
+        for name in sorted(names):
+            if name.endswith(".mat"):
+                files.append(folder / name)
+            elif name in archives:
+                files += _list_members(folder / name)
     return files
 
 
@@ -49,11 +50,30 @@ def folder_name(file: MatPath) -> str:
     return PurePath(str(file)).parent.name
 
 
+def beside(file: MatPath, name: str) -> MatPath:
+    if isinstance(file, zipfile.Path):
+        return zipfile.Path(file.root, file.at.removesuffix(file.name) + name)
+    return file.with_name(name)
+
+
+def _walk(source: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder once, with its files' names. Data is often linked to, so links are followed."""
+    visited = set()
+    for folder, subfolders, names in os.walk(source, followlinks=True):
+        subfolders.sort()
+        target = Path(folder).resolve()
+        if target in visited:
+            subfolders.clear()
+        else:
+            visited.add(target)
+            yield Path(folder), names
+
+
 def _list_members(path: Path) -> list[MatPath]:
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, OSError) as error:
-        raise InputError(f"{path}: truncated, or not a readable zip file ({error})") from error
+        raise InputError(f"{path}: neither a folder nor a whole zip file ({error})") from error
     members = [member for member in archive.infolist() if member.filename.endswith(".mat")]
     for member in members:
         # `zipfile` never yields more bytes than a member declares.
