@@ -1,0 +1,62 @@
+"""Examples that are photographs, in one folder per class."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gzsl_keras.data.feature_cache import cached_features
+from gzsl_keras.data.image_files import images_under, is_image, visible_entries
+from gzsl_keras.data.names import name_key, suggestion
+from gzsl_keras.data.rows import Rows
+from gzsl_keras.errors import InputError
+
+if TYPE_CHECKING:
+    from gzsl_keras.data.image_encoder import ImageEncoder
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledImages:
+    """Photographs that are listed but not yet opened.
+
+    Attributes:
+        paths: Absolute, by class and then by name.
+        labels: integer [images].
+    """
+
+    paths: list[Path]
+    labels: np.ndarray
+
+    def encode(self, encoder: "ImageEncoder") -> Rows:
+        """The photographs' features, from the cache where it has them."""
+        images = np.array([str(path) for path in self.paths])
+        return Rows(cached_features(encoder, self.paths), self.labels, images=images)
+
+
+def list_images(folder: Path, class_names: Sequence[str]) -> LabelledImages:
+    """Labels each image under `folder` with the class that its top folder is named after."""
+    index = {name_key(name): position for position, name in enumerate(class_names)}
+    examples = []
+    for entry in visible_entries(folder):
+        if not entry.is_dir():
+            if is_image(entry):
+                raise InputError(f"{entry}: the image is in no class's folder")
+            logger.warning("%s: ignored, as it is not a class's folder", entry)
+            continue
+        if name_key(entry.name) not in index:
+            hint = suggestion(entry.name, class_names)
+            raise InputError(f"{entry}: there is no class {entry.name!r} in the table{hint}")
+        if not (images := images_under(entry)):
+            logger.warning("%s: the folder holds no image", entry)
+        examples += [(index[name_key(entry.name)], image.absolute()) for image in images]
+    if not examples:
+        raise InputError(f"{folder}: there are no images in folders named after the classes")
+    examples.sort(key=lambda example: example[0])
+    labels = np.array([label for label, _ in examples], np.int64)
+    logger.info("%s: %d images of %d classes", folder, len(labels), len(set(labels)))
+    return LabelledImages([path for _, path in examples], labels)

@@ -1,0 +1,31 @@
+"""Turning what libraries raise about a file into one line that names the file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gzsl_keras.errors import InputError
+
+
+def one_line(error: BaseException) -> str:
+    """The start of an error's message, without line breaks."""
+    return " ".join(str(error).split())[:300] or type(error).__name__
+
+
+@contextmanager
+def reading(path: Path, *damage: type[Exception]) -> Iterator[None]:
+    """Reports an `OSError`, or one of the `damage` that a format's library raises, for `path`."""
+    failures = (OSError, *damage)
+    try:
+        yield
+    except InputError:
+        raise
+    except failures as error:
+        cause = getattr(error, "strerror", None) or one_line(error)
+        raise InputError(f"{path}: cannot be read: {cause}") from error
+
+
+def check_size(path: Path, size: int, limit: int, unit: str = "bytes") -> None:
+    """Raises if `size`, counted in `unit`, is past the limit."""
+    if size > limit:
+        raise InputError(f"{path}: {size:,} {unit} are more than the limit of {limit:,}")
