@@ -6,19 +6,19 @@ import keras
 import keras_hub
 
 IMAGE_SIZE = 32
-WIDTH = 16
+WIDTH = 64  # The least that keras-hub's ResNet allows.
 
 
 def save_tiny_backbone(folder) -> Path:
     """Saves a ResNet as a keras-hub preset in `folder`, which `--backbone` accepts."""
     keras.utils.set_random_seed(0)
     backbone = keras_hub.models.ResNetBackbone(
-        input_conv_filters=[8],
+        input_conv_filters=[WIDTH],
         input_conv_kernel_sizes=[3],
-        stackwise_num_filters=[WIDTH // 4],  # A bottleneck block widens four times.
+        stackwise_num_filters=[WIDTH],
         stackwise_num_blocks=[1],
-        stackwise_num_strides=[2],
-        block_type="bottleneck_block",
+        stackwise_num_strides=[1],
+        block_type="basic_block",
     )
     converter = keras_hub.layers.ResNetImageConverter(
         image_size=(IMAGE_SIZE, IMAGE_SIZE), scale=1 / 64, offset=-2.0

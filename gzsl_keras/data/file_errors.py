@@ -15,7 +15,7 @@ def one_line(error: BaseException) -> str:
 @contextmanager
 def reading(path: Path, *damage: type[Exception]) -> Iterator[None]:
     """Reports an `OSError`, or one of the `damage` that a format's library raises, for `path`."""
-    failures = (OSError, *damage)
+    failures: tuple[type[Exception], ...] = (OSError, *damage)
     try:
         yield
     except InputError:

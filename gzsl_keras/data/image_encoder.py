@@ -131,7 +131,7 @@ class ImageEncoder(keras.layers.Layer):
             input_signature=[tf.TensorSpec([None, self.size, self.size, 3], tf.float32)],
             autograph=False,
             jit_compile=compiled,
-        )
+        ).get_concrete_function()
 
         def read(path: str | Path) -> tf.Tensor:
             try:
