@@ -1,0 +1,161 @@
+"""The one model that is evaluated, saved and served."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+# Importing these registers every class that a saved classifier can hold.
+import gzsl_keras.networks.generative_scorer  # noqa: F401
+from gzsl_keras.calibration import Calibration
+from gzsl_keras.data.image_encoder import ImageEncoder
+from gzsl_keras.data.rows import CHUNK_ROWS, Rows
+from gzsl_keras.errors import InputError
+from gzsl_keras.metrics import Outcomes
+from gzsl_keras.networks.scorer import Composite, Scorer
+from gzsl_keras.training.fold_scores import select_passes
+
+# Rows x classes scored at once, so that memory grows with neither.
+CHUNK_SCORES = 1_000_000
+
+
+@keras.saving.register_keras_serializable(package="gzsl_keras")
+class Classifier(Composite):
+    """Maps raw features [batch, width] to calibrated probabilities [batch, classes].
+
+    Args:
+        scorers: By name, each with its preprocessing. A head is known as "scorer.head".
+        calibration: The fields of a `Calibration`.
+        class_names: In the order of the probabilities.
+        seen: Whether each class had training examples.
+        semantic_width: Of the semantics, which are kept so that classes can be added.
+        image_encoder: Makes the features, if they come from photographs.
+
+    Example:
+        classifier = keras.saving.load_model("model.keras")  # After importing this module.
+        names = np.take(classifier.class_names, classifier.predict(features).argmax(axis=1))
+    """
+
+    def __init__(
+        self,
+        scorers: dict[str, Scorer],
+        calibration: dict[str, Any],
+        class_names: Sequence[str],
+        seen: Sequence[bool],
+        semantic_width: int,
+        image_encoder: ImageEncoder | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.scorers = scorers
+        self.calibration = Calibration(**calibration)
+        self.class_names = tuple(class_names)
+        self.seen = np.array(seen, bool)
+        self.semantics = self.add_weight((len(seen), semantic_width), "zeros", trainable=False)
+        self.source_encoder = image_encoder
+        self.built = True
+
+    @classmethod
+    def of(
+        cls,
+        scorers: dict[str, Scorer],
+        calibration: Calibration,
+        class_names: Sequence[str],
+        seen: np.ndarray,
+        semantics: np.ndarray,
+        image_encoder: ImageEncoder | None = None,
+    ) -> "Classifier":
+        if any(scorer.image_encoder is not None for scorer in scorers.values()):
+            image_encoder = None  # The fine-tuned one takes its place.
+        made = cls(
+            scorers, asdict(calibration), class_names, list(seen), semantics.shape[1], image_encoder
+        )
+        made.semantics.assign(semantics)
+        return made
+
+    @property
+    def width(self) -> int:
+        """Features per row."""
+        return self._first_scorer.preprocessing.width
+
+    @property
+    def image_encoder(self) -> ImageEncoder | None:
+        """What turns photographs into this classifier's features, if anything does."""
+        tuned = self._first_scorer.image_encoder
+        return self.source_encoder if tuned is None else tuned
+
+    @property
+    def _first_scorer(self) -> Scorer:
+        return next(iter(self.scorers.values()))
+
+    def call(self, features: tf.Tensor) -> tf.Tensor:
+        return self.probabilities(self.scorers, features)
+
+    def probabilities(self, scorers: Mapping[str, Any], features: tf.Tensor) -> tf.Tensor:
+        """`call`, through `scorers`, which may be cheaper equals of the classifier's own."""
+        scores = {
+            f"{name}.{head}": values
+            for name, scorer in scorers.items()
+            for head, values in scorer(features, passes=self.calibration.passes).items()
+        }
+        return tf.exp(self.calibration.balanced(self.calibration.joined(scores), self.seen))
+
+    def predict(self, features: Any, *args: Any, **kwargs: Any) -> np.ndarray:
+        """Probabilities [rows, classes]. An array is checked first, and needs no tracing."""
+        if isinstance(features, tf.data.Dataset):
+            return super().predict(features, *args, **kwargs)
+        return np.concatenate(list(self.predict_chunks(np.asarray(features, np.float32))))
+
+    def predict_chunks(self, features: np.ndarray) -> Iterator[np.ndarray]:
+        """Probabilities for features [rows, width], a few rows at a time."""
+        self.check_features(features)
+        for start in range(0, len(features), self._chunk_rows):
+            yield self(features[start : start + self._chunk_rows]).numpy()
+
+    def check_features(self, features: np.ndarray) -> None:
+        if features.ndim != 2 or features.shape[1] != self.width or not len(features):
+            raise InputError(
+                f"the model takes rows of {self.width} features, not shape {features.shape}"
+            )
+        if not (finite := np.isfinite(features).all(axis=1)).all():
+            raise InputError(f"row {finite.argmin() + 1} holds NaN or infinity")
+
+    def outcomes(self, rows: Rows, calibrations: Mapping[str, Calibration]) -> dict[str, Outcomes]:
+        """Scores `rows` once, in chunks, and judges the scores under each of `calibrations`."""
+        parts: dict[str, list[Outcomes]] = {name: [] for name in calibrations}
+        for features, labels in rows.chunks(self._chunk_rows):
+            self.check_features(features)
+            heads = {
+                f"{name}.{head}": values
+                for name, scorer in self.scorers.items()
+                for head, values in scorer.every_pass(scorer.preprocessing(features)).items()
+            }
+            for name, calibration in calibrations.items():
+                joined = calibration.joined(select_passes(heads, calibration.passes))
+                balanced = calibration.balanced(joined, self.seen).numpy()
+                parts[name].append(Outcomes.of(balanced, labels, self.seen))
+        return {name: Outcomes.concatenate(chunks) for name, chunks in parts.items()}
+
+    def export(self, filepath: str | Path, *args: Any, **kwargs: Any) -> None:
+        """Writes a SavedModel with the signatures of `gzsl_keras.serving.signatures`."""
+        from gzsl_keras.serving.export import export_saved_model
+
+        export_saved_model(self, Path(filepath))
+
+    @property
+    def _chunk_rows(self) -> int:
+        return min(CHUNK_ROWS, max(1, CHUNK_SCORES // len(self.class_names)))
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "scorers": dict(self.scorers),
+            "calibration": asdict(self.calibration),
+            "class_names": list(self.class_names),
+            "seen": self.seen.tolist(),
+            "semantic_width": self.semantics.shape[1],
+            "image_encoder": self.source_encoder,
+        }

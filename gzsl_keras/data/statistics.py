@@ -1,0 +1,59 @@
+"""Class means and covariances, from sums streamed over the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse
+
+from gzsl_keras.data.feature_file import Transform
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.data.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """First and second moments of the training rows.
+
+    Attributes:
+        shares: [classes], each class's share of the rows.
+        means: [classes, width], zero for unseen classes.
+        second: [width, width], the mean of x x'.
+    """
+
+    shares: np.ndarray
+    means: np.ndarray
+    second: np.ndarray
+
+    @classmethod
+    def of(cls, problem: Problem, transform: Transform = lambda features: features) -> "Moments":
+        """One pass over the rows. `transform` should centre them roughly, for precision."""
+        width = transform(problem.train.features[:1]).shape[1]
+        sums, scatter = np.zeros((len(problem.counts), width)), np.zeros((width, width))
+        for raw, labels in problem.train.chunks():
+            features = transform(raw)
+            sums += _class_sums(features, labels, len(sums))
+            scatter += features.T @ features
+        counts, total = problem.counts, len(problem.train)
+        return cls(counts / total, sums / np.maximum(counts, 1)[:, None], scatter / total)
+
+    @property
+    def within(self) -> np.ndarray:
+        """[width, width], the pooled within-class covariance."""
+        return self.second - (self.means.T * self.shares) @ self.means
+
+    def projected(self, basis: np.ndarray) -> "Moments":
+        """The moments of x @ basis, for a basis [width, new width]."""
+        second = basis.T @ (self.second.astype(basis.dtype) @ basis)
+        return Moments(self.shares, self.means @ basis, second)
+
+
+def class_means(rows: Rows, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Means [classes, width], zero for a class without rows, and counts [classes]."""
+    counts = np.bincount(rows.labels, minlength=classes)
+    sums = sum(_class_sums(features, labels, classes) for features, labels in rows.chunks())
+    return (sums / np.maximum(counts, 1)[:, None]).astype(np.float32), counts
+
+
+def _class_sums(features: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+    ones, rows = np.ones(len(labels), np.float32), np.arange(len(labels))
+    return scipy.sparse.csr_array((ones, (labels, rows)), (classes, len(rows))) @ features

@@ -1,0 +1,94 @@
+"""AN-GZSL: Felix, Sasdelli, Reid and Carneiro, ACCV 2020."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.data.rows import Rows
+from gzsl_keras.methods.generative import GenerativeMethod
+from gzsl_keras.methods.method import SearchSpace
+from gzsl_keras.methods.settings import LogRange, setting
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from gzsl_keras.calibration import Calibration
+    from gzsl_keras.networks.augmented_heads import HeadPlan
+    from gzsl_keras.training.run import Run
+
+
+@dataclass(frozen=True)
+class AnGzsl(GenerativeMethod):
+    """A WGAN with a cycle loss feeds a visual and a semantic head, joined by two temperatures.
+
+    Three corrections to the paper are made. Eq. 6 prints "seen" for both terms: the second is on
+    unseen classes. Eq. 7 and 8 have their sign and margin reversed. Eq. 1 is halved, to sum to 1.
+    The paper gives no optimiser, rate, length or loss weight, so the `paper` preset takes those
+    from its authors' cycle-WGAN code, whose cycle weight is on the mean squared error.
+    """
+
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": {
+            "folds": 1,
+            "offset": False,
+            "scaling": "none",
+            "components": 0,
+            "epochs": 926,
+            "rounds": 50,
+            "batch_size": 64,
+            "learning_rate": 1e-4,
+            "critic_rate": 1e-3,
+            "critic_steps": 1,
+            "hidden": 4096,
+            "noise_width": 0,
+            "generator_output": "relu",
+            "scale_semantics": False,
+            "anchor_ridge": 0.0,
+            "cycle_weight": 0.01,
+            "head_weight_decay": 0.0,
+            "temperature_search": "loss",
+        }
+    }
+
+    anchor_ridge: float = 0.5
+    cycle_weight: float = setting(0.01, "of the cycle loss's mean squared error", least=0)
+    dropout: float = setting(0.2, "on the features of both heads", least=0, below=1)
+    dropout_passes: int = setting(8, "the most Monte-Carlo dropout passes", least=1)
+    temperature_search: str = setting(
+        "ausuc",
+        "ausuc: both temperatures together, and only the dropout passes that pay; "
+        "loss: each for its head's loss, and every pass",
+        choices=("ausuc", "loss"),
+    )
+
+    @property
+    def head_search(self) -> str:
+        return self.temperature_search
+
+    def search_space(self) -> SearchSpace:
+        return super().search_space() | {
+            "cycle_weight": LogRange(1e-3, 1),
+            "anchor_ridge": LogRange(0.03, 10),
+        }
+
+    def generator_losses(
+        self, problem: Problem, rows: Rows, conditions: "np.ndarray", run: "Run"
+    ) -> dict[str, Any]:
+        return {"cycle_weight": self.cycle_weight}
+
+    def head_plan(self, problem: Problem) -> "HeadPlan":
+        plan = super().head_plan(problem)
+        return replace(plan, semantic=True, dropout=self.dropout, passes=self.dropout_passes)
+
+    def variants(self, calibration: "Calibration", heads: Sequence[str]) -> dict[str, "Calibration"]:
+        """The rows of the paper's Table 1."""
+        alone = {
+            f"{head.rpartition('.')[2]} only": replace(calibration, temperatures={head: temperature})
+            for head, temperature in calibration.temperatures.items()
+        }
+        return alone | {
+            "temperatures 1": replace(calibration, temperatures=dict.fromkeys(heads, 1.0)),
+            "one dropout pass": replace(calibration, passes=1),
+            "full": calibration,
+        }

@@ -1,0 +1,162 @@
+"""What AN-GZSL, cycle-WGAN and f-CLSWGAN share: a WGAN that alternates with its heads."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.data.rows import Rows
+from gzsl_keras.methods.method import IterativeMethod, SearchSpace
+from gzsl_keras.methods.settings import LogRange, setting
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from gzsl_keras.networks.augmented_heads import HeadPlan
+    from gzsl_keras.networks.scorer import Scorer
+    from gzsl_keras.training.run import Run
+
+# Unit-norm semantics would be drowned by the noise beside them.
+CONDITION_NORM = 8.0
+MOST_KEPT_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class GenerativeMethod(IterativeMethod):
+    """Each round trains the generator and its critic, then the heads on what it generates."""
+
+    usual_steps = 300
+
+    hidden: int = setting(512, "hidden units of the generator and of the critic", least=1)
+    noise_width: int = setting(64, "width of the noise; 0 is as wide as the semantics", least=0)
+    generator_output: str = setting(
+        "noisy",
+        "the generator's last step: noisy adds learnt noise; relu suits non-negative features",
+        choices=("noisy", "linear", "relu"),
+    )
+    scale_semantics: bool = setting(True, "centre, rotate and scale the semantics")
+    semantic_power: float = setting(
+        0.75, "power of the semantics' singular values: 1 keeps them, 0 whitens", least=0
+    )
+    anchor_ridge: float = setting(
+        0.0,
+        "generate residuals around class means predicted with this ridge; 0 generates features",
+        least=0,
+    )
+    critic_steps: int = setting(2, "critic updates per generator update", least=1)
+    critic_rate: float = setting(1e-3, "the critic's learning rate", above=0)
+    penalty_weight: float = setting(10.0, "of the gradient penalty", least=0)
+    generated_per_class: int = setting(300, "generated rows per class in a head epoch", least=1)
+    head_epochs: float = setting(1.0, "epochs that the heads train in each round", above=0)
+    head_batch_size: int = setting(256, "real and generated rows per step of the heads", least=2)
+    head_rate: float = setting(1e-3, "the heads' learning rate", above=0)
+    head_weight_decay: float = setting(0.0, "the heads' decoupled weight decay", least=0)
+    precision: str = setting(
+        "auto",
+        "of the WGAN's matrix products; auto is bfloat16 where the hardware has it",
+        choices=("auto", "float32", "bfloat16"),
+    )
+
+    def search_space(self) -> SearchSpace:
+        return {
+            "learning_rate": LogRange(1e-4, 3e-3),
+            "critic_rate": LogRange(1e-4, 3e-3),
+            "head_rate": LogRange(3e-4, 1e-2),
+            "shrinkage": LogRange(0.3, 30),
+            "semantic_power": (0.5, 0.75, 1.0),
+        }
+
+    def generator_losses(
+        self, problem: Problem, rows: Rows, conditions: "np.ndarray", run: "Run"
+    ) -> dict[str, Any]:
+        """The arguments of `AugmentationNetwork` that add losses to the adversarial one."""
+        raise NotImplementedError
+
+    def head_plan(self, problem: Problem) -> "HeadPlan":
+        """One visual head, without dropout."""
+        from gzsl_keras.networks.augmented_heads import HeadPlan
+
+        real_rows = round(self.head_batch_size * len(problem.train) / self._head_rows(problem))
+        return HeadPlan(
+            batch_size=self.head_batch_size,
+            real_rows=min(max(real_rows, 1), self.head_batch_size - 1),
+            rate=self.head_rate,
+            weight_decay=self.head_weight_decay,
+        )
+
+    def fit(self, problem: Problem, run: "Run") -> "Scorer":
+        import keras
+
+        from gzsl_keras.data.statistics import class_means
+        from gzsl_keras.methods.semantic_space import fit_mean_predictor, fit_semantic_map
+        from gzsl_keras.networks.augmentation import AugmentationNetwork
+        from gzsl_keras.networks.generative_scorer import GenerativeScorer, anchors_for, heads_stage
+        from gzsl_keras.networks.generator import Generator
+        from gzsl_keras.networks.layers import snapshot
+        from gzsl_keras.networks.products import resolve_precision
+        from gzsl_keras.training.stage import Stage
+
+        preprocessing, rows = self.prepare(problem, run)
+        seen_semantics = problem.semantics[problem.seen]
+        condition = keras.layers.Identity()
+        if self.scale_semantics:
+            condition = fit_semantic_map(seen_semantics, self.semantic_power, CONDITION_NORM)
+        conditions = condition(problem.semantics).numpy()
+        kept_rows = rows
+        if len(rows) > MOST_KEPT_ROWS:
+            kept_rows = rows.sample(per_class=max(1, MOST_KEPT_ROWS // len(seen_semantics)))
+        mean_predictor = None
+        if self.anchor_ridge:
+            means = class_means(kept_rows, len(conditions))[0][problem.seen]
+            mean_predictor = fit_mean_predictor(
+                seen_semantics, means, self.semantic_power, self.anchor_ridge
+            )
+        anchors = anchors_for(mean_predictor, problem.semantics, kept_rows)
+
+        losses = self.generator_losses(problem, rows, conditions, run)
+        with run.scope():
+            generator = Generator(
+                conditions.shape[1],
+                rows.width,
+                self.noise_width or conditions.shape[1],
+                self.hidden,
+                self.generator_output,
+                resolve_precision(self.precision),
+                run.seed,
+            )
+            network = AugmentationNetwork(
+                generator,
+                conditions,
+                problem.seen,
+                anchors,
+                self.critic_steps,
+                self.penalty_weight,
+                generator_rate=self.learning_rate,
+                critic_rate=self.critic_rate,
+                seed=run.seed,
+                name="wgan",
+                **losses,
+            )
+        rounds, steps = self.schedule(problem)
+        plan = self.head_plan(problem)
+        head_steps = math.ceil(self.head_epochs * self._head_rows(problem) / plan.batch_size)
+        wgan = Stage(network, run.batches(rows, self.batch_size, self.critic_steps), steps)
+        heads = heads_stage(generator, conditions, anchors, rows, plan, head_steps, run)
+
+        def scorer() -> GenerativeScorer:
+            made = GenerativeScorer(
+                preprocessing,
+                heads.network.heads(),
+                snapshot(generator),
+                condition,
+                mean_predictor,
+                asdict(plan),
+                int(heads.network.optimizer.iterations.numpy()),
+            )
+            made.kept_rows = kept_rows
+            return made
+
+        return run.train([wgan, heads], rounds, scorer)
+
+    def _head_rows(self, problem: Problem) -> int:
+        return len(problem.train) + self.generated_per_class * len(problem.class_names)

@@ -1,0 +1,146 @@
+"""The base classes of all methods."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.data.rows import Rows
+from gzsl_keras.errors import InputError
+from gzsl_keras.methods.settings import LogRange, check_settings, setting
+
+if TYPE_CHECKING:
+    from gzsl_keras.calibration import Calibration
+    from gzsl_keras.networks.preprocessing import Preprocessing
+    from gzsl_keras.networks.scorer import Scorer
+    from gzsl_keras.training.run import Run
+
+SearchSpace = dict[str, LogRange | Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """Settings, and `fit`. Validation, calibration and export are the protocol's business."""
+
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    folds: int | None = setting(
+        None, "validation folds; unset, as many as suit the method's cost", least=1
+    )
+    offset: bool = setting(True, "balance seen and unseen classes by an offset from validation")
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+    @abstractmethod
+    def fit(self, problem: Problem, run: "Run") -> "Scorer":
+        """Learns from the problem's training rows to score all of its classes."""
+
+    @classmethod
+    def preset(cls, name: str, **settings: Any) -> Self:
+        """The method with a named set of settings, and `settings` on top of those."""
+        if name != "default" and name not in cls.presets:
+            raise InputError(f"no preset {name!r}: choose from {', '.join(['default', *cls.presets])}")
+        return cls(**cls.presets.get(name, {}) | settings)
+
+    @property
+    def name(self) -> str:
+        from gzsl_keras.methods import name_of
+
+        return name_of(type(self))
+
+    @property
+    def fold_count(self) -> int:
+        return self.folds or 4
+
+    @property
+    def selects_candidate(self) -> bool:
+        """Whether validation picks among the candidates, rather than taking the last."""
+        return True
+
+    @property
+    def head_search(self) -> str:
+        """How the heads are weighed: see `calibration_search.weigh_heads`."""
+        return "ausuc"
+
+    @property
+    def ablated(self) -> str | None:
+        """What is left out on purpose, if anything. Such a model is never pushed."""
+        return None
+
+    def search_space(self) -> SearchSpace:
+        """The settings that tuning varies."""
+        return {}
+
+    def members(self) -> dict[str, "Method"]:
+        """The methods to fit, whose heads are then joined."""
+        return {self.name: self}
+
+    def variants(self, calibration: "Calibration", heads: Sequence[str]) -> dict[str, "Calibration"]:
+        """Other ways to join the same trained `heads`, which are reported beside the chosen one."""
+        return {}
+
+
+@dataclass(frozen=True)
+class PreprocessedMethod(Method):
+    """A method that works on scaled and whitened features."""
+
+    scaling: str = setting(
+        "auto",
+        "how features are scaled; auto takes roots of non-negative ones and evens out units",
+        choices=("auto", "min-max", "standard-max", "none"),
+    )
+    components: int = setting(
+        512, "principal components to keep and whiten; 0 keeps the features unwhitened", least=0
+    )
+    shrinkage: float = setting(
+        3.0, "added to the within-class variances in whitening, in units of their mean", above=0
+    )
+
+    def prepare(self, problem: Problem, run: "Run") -> tuple["Preprocessing", Rows]:
+        """The fitted preprocessing, and the training rows after it."""
+        from gzsl_keras.methods.feature_space import fit_class_space, fit_scaling
+
+        if self.components:
+            space = fit_class_space(problem, self.scaling, self.components)
+            preprocessing = space.whitened(self.shrinkage).preprocessing
+        else:
+            preprocessing = fit_scaling(problem, self.scaling)
+        return preprocessing, run.prepare(problem.train, preprocessing)
+
+
+@dataclass(frozen=True)
+class IterativeMethod(PreprocessedMethod):
+    """A method trained by gradient steps, for as long as validation finds best."""
+
+    usual_steps: ClassVar[int] = 1000
+
+    steps: int | None = setting(
+        None, "the most training steps; unset, the method's usual number or two epochs", least=1
+    )
+    epochs: float | None = setting(None, "the most epochs, if --steps is not given", above=0)
+    rounds: int = setting(5, "how many times training stops to validate and checkpoint", least=1)
+    select_length: bool = setting(True, "refit for the length that did best on validation")
+    batch_size: int = setting(128, "rows per step, over all devices", least=1)
+    learning_rate: float = setting(1e-3, "of the main optimiser", above=0)
+
+    @property
+    def fold_count(self) -> int:
+        return self.folds or 3
+
+    @property
+    def selects_candidate(self) -> bool:
+        return self.select_length
+
+    def schedule(self, problem: Problem) -> tuple[int, int]:
+        """The number of rounds, and the steps in each."""
+        per_epoch = len(problem.train) / self.batch_size
+        if self.steps or self.epochs:
+            steps = self.steps or math.ceil((self.epochs or 0) * per_epoch)
+        else:
+            steps = max(self.usual_steps, math.ceil(2 * per_epoch))
+        # The number of rounds must not depend on the rows, which differ from fold to fold.
+        rounds = min(self.rounds, self.steps or self.rounds)
+        return rounds, math.ceil(steps / rounds)

@@ -1,0 +1,175 @@
+"""AN-GZSL's augmentation network: a conditional WGAN-GP with a cycle loss."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from gzsl_keras.networks.critic import Critic
+from gzsl_keras.networks.generator import Generator
+from gzsl_keras.networks.layers import dense
+from gzsl_keras.networks.losses import cross_entropy
+from gzsl_keras.networks.network import Losses, Network
+
+
+@keras.saving.register_keras_serializable(package="gzsl_keras")
+class AugmentationNetwork(Network):
+    """Learns to generate features from semantics (Felix et al. 2020, eq. 4 to 6).
+
+    `fit` takes features [batch, width] and labels [batch]. A batch is split among the critic's
+    steps, so its size must be a multiple of `critic_steps`. The network owns its optimisers.
+
+    Args:
+        generator: g(a, z). The critic gets a hidden layer of the same size.
+        semantics: [classes, semantic width].
+        seen: bool [classes].
+        anchors: [classes, width]. If given, g models only the residual around its class's anchor.
+        critic_steps: Critic updates per generator update.
+        penalty_weight: Kappa in eq. 5.
+        cycle_weight: Of the mean squared error in eq. 6, on seen and on unseen semantics.
+        regressor: r in eq. 6. If None, a linear one is trained together with the generator.
+            A given one stays frozen.
+        classifier: A frozen model that scores features over all classes (f-CLSWGAN).
+        classifier_weight: Of its cross-entropy on generated features.
+        generator_rate: Adam's learning rate for g and r.
+        critic_rate: Adam's learning rate for the critic.
+        seed: Of the initial weights and all noise.
+
+    Example:
+        >>> generator = Generator(semantic_width=3, feature_width=8)
+        >>> network = AugmentationNetwork(generator, np.eye(3), [True, True, False])
+        >>> network.compile(jit_compile=True)
+        >>> history = network.fit(np.ones((16, 8)), np.arange(16) % 2, batch_size=8, verbose=0)
+        >>> network(np.array([2, 2])).shape
+        TensorShape([2, 8])
+    """
+
+    logged = ("wasserstein", "penalty", "generator_loss", "cycle_loss")
+
+    def __init__(
+        self,
+        generator: Generator,
+        semantics: np.ndarray,
+        seen: np.ndarray,
+        anchors: np.ndarray | None = None,
+        critic_steps: int = 1,
+        penalty_weight: float = 10.0,
+        cycle_weight: float = 0.01,
+        regressor: keras.layers.Layer | None = None,
+        classifier: keras.layers.Layer | None = None,
+        classifier_weight: float = 0.0,
+        generator_rate: float = 1e-3,
+        critic_rate: float = 1e-3,
+        seed: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(seed, **kwargs)
+        self.generator = generator
+        self.semantics = np.asarray(semantics, np.float32)
+        self.seen = np.asarray(seen, bool)
+        self.anchors = None if anchors is None else np.asarray(anchors, np.float32)
+        self.critic_steps = critic_steps
+        self.penalty_weight = penalty_weight
+        self.cycle_weight = cycle_weight
+        self.classifier = classifier
+        self.classifier_weight = classifier_weight
+        self.generator_rate = generator_rate
+        self.critic_rate = critic_rate
+        widths = generator.feature_width, generator.semantic_width
+        self.critic = Critic(*widths, generator.hidden, generator.precision, seed + 10)
+        self.trains_regressor = regressor is None
+        if regressor is None:
+            regressor = dense(generator.semantic_width, seed + 20)
+            regressor.build((None, generator.feature_width))
+        self.regressor = regressor
+        self.critic_optimizer = keras.optimizers.Adam(critic_rate, beta_1=0.5)
+        self.critic_optimizer.build(self.critic.trainable_variables)
+        self.generator_optimizer = keras.optimizers.Adam(generator_rate, beta_1=0.5)
+        self.generator_optimizer.build(self.generator_variables)
+
+    @property
+    def optimizers(self) -> list[keras.optimizers.Optimizer]:
+        return [self.critic_optimizer, self.generator_optimizer]
+
+    @property
+    def generator_variables(self) -> list[keras.Variable]:
+        joint = self.trains_regressor and self.cycle_weight
+        return self.generator.trainable_variables + (self.regressor.weights if joint else [])
+
+    def call(self, labels: tf.Tensor) -> tf.Tensor:
+        """Generated features [batch, width] for class indices [batch]."""
+        noise = self.generator.noise(tf.shape(labels)[0], tf.constant([self.seed, -1]))
+        return self._anchored(self.generator(tf.gather(self.semantics, labels), noise), labels)
+
+    def train_step(self, data: tuple[tf.Tensor, tf.Tensor]) -> Losses:
+        features, labels = tf.cast(data[0], tf.float32), tf.cast(data[1], tf.int32)
+        if self.anchors is not None:
+            features -= tf.gather(self.anchors, labels)
+        semantics = tf.gather(self.semantics, labels)
+        noise, mix, unseen_labels, generator_noise = self.draw(tf.shape(labels)[0])
+        # The generator stands still while the critic steps, so one call serves them all.
+        generated = self.per_replica(self.generator.call)(semantics, noise)
+        critic_gradients = self.per_replica(
+            lambda *batch: self.critic.gradients(*batch, self.penalty_weight)  # type: ignore[call-arg]
+        )
+        shares = (tf.split(rows, self.critic_steps) for rows in (features, generated, semantics, mix))
+        for batch in zip(*shares, strict=True):
+            gradients, critic_losses = critic_gradients(*batch)
+            self.descend(self.critic_optimizer, gradients, self.critic.trainable_variables)
+        gradients, generator_losses = self.per_replica(self.generator_gradients)(
+            tf.split(labels, self.critic_steps)[-1], unseen_labels, generator_noise
+        )
+        self.descend(self.generator_optimizer, gradients, self.generator_variables)
+        return self.log(critic_losses | generator_losses)
+
+    def draw(self, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
+        """All that is random in one replica's step on `rows` rows.
+
+        Returns:
+            Noise [rows, ...] and mixing weights [rows, 1] for the critic's steps; then unseen
+            classes [batch] and noise [2 batch, ...] for the generator's.
+        """
+        keys = tf.random.split(self.noise_key(self.generator_optimizer.iterations), 4)
+        batch = rows // self.critic_steps
+        unseen = np.flatnonzero(~self.seen).astype(np.int32)
+        picks = tf.random.stateless_uniform([batch], keys[2], 0, len(unseen), tf.int32)
+        return (
+            self.generator.noise(rows, keys[0]),
+            tf.random.stateless_uniform([rows, 1], keys[1]),
+            tf.gather(unseen, picks),
+            self.generator.noise(2 * batch, keys[3]),
+        )
+
+    def generator_gradients(
+        self, seen_labels: tf.Tensor, unseen_labels: tf.Tensor, noise: tf.Tensor
+    ) -> tuple[list[tf.Tensor], Losses]:
+        """The gradients of eq. 4 by `generator_variables`. Eq. 6 prints "seen" for both terms."""
+        batch = tf.shape(seen_labels)[0]
+        labels = tf.concat([seen_labels, unseen_labels], 0) if self.cycle_weight else seen_labels
+        semantics = tf.gather(self.semantics, labels)
+        cycle_loss = tf.zeros(())
+        with tf.GradientTape() as tape:
+            generated = self.generator(semantics, noise[: tf.shape(labels)[0]])
+            loss = -tf.reduce_mean(self.critic(generated[:batch], semantics[:batch]))
+            features = self._anchored(generated, labels)
+            if self.cycle_weight:
+                cycle_loss = 2 * tf.reduce_mean((self.regressor(features) - semantics) ** 2)
+                loss += self.cycle_weight * cycle_loss
+            if self.classifier is not None:
+                errors = cross_entropy(self.classifier(features[:batch]), seen_labels)
+                loss += self.classifier_weight * tf.reduce_mean(errors)
+        losses = {"generator_loss": loss, "cycle_loss": cycle_loss}
+        return tape.gradient(loss, self.generator_variables), losses
+
+    def _anchored(self, generated: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+        return generated if self.anchors is None else generated + tf.gather(self.anchors, labels)
+
+    def get_config(self) -> dict[str, Any]:
+        arguments = (
+            *("generator", "semantics", "seen", "anchors", "critic_steps", "penalty_weight"),
+            *("cycle_weight", "classifier", "classifier_weight", "generator_rate", "critic_rate"),
+        )
+        regressor = None if self.trains_regressor else self.regressor
+        config = {name: getattr(self, name) for name in arguments}
+        return config | {"regressor": regressor, "seed": self.seed}

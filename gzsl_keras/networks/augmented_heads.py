@@ -1,0 +1,110 @@
+"""AN-GZSL's visual and semantic networks, trained on real and generated features."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from gzsl_keras.networks.generator import Generator
+from gzsl_keras.networks.losses import cross_entropy, mean_violation
+from gzsl_keras.networks.network import Losses, Network, dropout
+from gzsl_keras.networks.scorer import Head
+
+
+@dataclass(frozen=True)
+class HeadPlan:
+    """How heads are trained. A model stores it, to train them again when classes are added.
+
+    Attributes:
+        batch_size: Real and generated rows together.
+        real_rows: How many of them are real.
+        rate: Adam's learning rate.
+        weight_decay: Decoupled from the gradient.
+        semantic: Whether there is a semantic head beside the visual one.
+        dropout: On the features, in training and in Monte-Carlo passes.
+        passes: How many Monte-Carlo passes the heads offer.
+    """
+
+    batch_size: int
+    real_rows: int
+    rate: float
+    weight_decay: float
+    semantic: bool = False
+    dropout: float = 0.0
+    passes: int = 0
+
+
+class AugmentedHeads(Network):
+    """A dense layer with cross-entropy, and a bilinear x'Wa with a ranking loss (eq. 7 to 10).
+
+    `fit` takes real features and labels. Each step generates its own further rows, of all
+    classes, so they are never stored.
+
+    Args:
+        generator: Stays frozen here.
+        semantics: [classes, width], as the generator takes them.
+        anchors: [classes, feature width], added to the generator's output, or None.
+        generated_rows: Per replica and step.
+        plan: The other settings.
+    """
+
+    logged = ("loss", "visual_loss", "semantic_loss")
+
+    def __init__(
+        self,
+        generator: Generator,
+        semantics: np.ndarray,
+        anchors: np.ndarray | None,
+        generated_rows: int,
+        plan: HeadPlan,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.generator = generator
+        self.anchors = anchors
+        self.semantics = semantics
+        self.generated_rows = generated_rows
+        self.plan = plan
+        (classes, semantic_width), width = semantics.shape, generator.feature_width
+        self.visual_kernel = self.add_weight((width, classes), "zeros")
+        self.visual_bias = self.add_weight((classes,), "zeros")
+        self.bilinear = self.add_weight((width, semantic_width), "zeros") if plan.semantic else None
+
+    @property
+    def trainable_variables(self) -> list[Any]:
+        own = [self.visual_kernel, self.visual_bias, self.bilinear]
+        return [variable for variable in own if variable is not None]
+
+    def losses_on(self, inputs: tf.Tensor, labels: tf.Tensor, key: tf.Tensor) -> Losses:
+        keys = tf.random.split(key, 3)
+        classes = len(self.semantics)
+        drawn = tf.random.stateless_uniform([self.generated_rows], keys[0], 0, classes, tf.int32)
+        noise = self.generator.noise(self.generated_rows, keys[1])
+        generated = tf.stop_gradient(self.generator(tf.gather(self.semantics, drawn), noise))
+        if self.anchors is not None:
+            generated += tf.gather(self.anchors, drawn)
+        features = dropout(tf.concat([inputs, generated], axis=0), self.plan.dropout, keys[2])
+        labels = tf.concat([labels, drawn], axis=0)
+
+        scores = features @ self.visual_kernel + self.visual_bias
+        visual, semantic = tf.reduce_mean(cross_entropy(scores, labels)), tf.zeros(())
+        if self.bilinear is not None:
+            scores = features @ self.bilinear @ self.semantics.T
+            semantic = tf.reduce_mean(mean_violation(scores, labels))
+        return {"loss": visual + semantic, "visual_loss": visual, "semantic_loss": semantic}
+
+    def heads(self) -> dict[str, Head]:
+        """The heads as they stand, each with its own Monte-Carlo dropout masks."""
+        random = np.random.default_rng(self.seed)
+        keep = 1 - self.plan.dropout
+
+        def masks() -> np.ndarray:
+            passes = self.plan.passes if self.plan.dropout else 0
+            return (random.random((passes, self.generator.feature_width)) < keep) / keep
+
+        visual = self.visual_kernel.numpy().T
+        heads = {"visual": Head.linear(visual, self.visual_bias.numpy(), masks=masks())}
+        if self.bilinear is not None:
+            heads["semantic"] = Head.linear(self.semantics @ self.bilinear.numpy().T, masks=masks())
+        return heads

@@ -1,0 +1,152 @@
+"""Choose on validation folds, refit on all training rows, and only then read the test rows."""
+
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from gzsl_keras.calibration import Calibration
+from gzsl_keras.classifier import Classifier
+from gzsl_keras.data.folds import make_folds
+from gzsl_keras.data.task import Task
+from gzsl_keras.errors import InputError
+from gzsl_keras.evaluation import describe_data, with_test_figures
+from gzsl_keras.methods.method import Method
+from gzsl_keras.result import WITH_OFFSET, WITHOUT_OFFSET, Result
+from gzsl_keras.trained_model import TrainedModel
+from gzsl_keras.training.calibration_search import balance, weigh_heads
+from gzsl_keras.training.devices import Devices
+from gzsl_keras.training.fold_scores import FoldScores, mean_metrics
+from gzsl_keras.training.job import Job
+from gzsl_keras.training.progress import Progress
+from gzsl_keras.training.validation import Validation, validate
+
+
+def train(
+    method: Method,
+    task: Task,
+    *,
+    seed: int = 0,
+    tune: int = 0,
+    unseen_share: float | None = None,
+    devices: Devices | None = None,
+    work: Path | None = None,
+    logs: Path | None = None,
+    show_progress: bool = False,
+) -> TrainedModel:
+    """Trains, calibrates and evaluates a classifier.
+
+    Args:
+        method: What to train.
+        task: The data. Its test rows are read once, at the end, and choose nothing.
+        seed: The same seed on the same machine gives the same model.
+        tune: How many settings from the method's search space to try first.
+        unseen_share: The share of unseen-class traffic to balance for. None balances for H.
+        devices: Where to train. By default on all local GPUs.
+        work: A folder for checkpoints. A second call with the same arguments continues from it.
+        logs: A folder for TensorBoard.
+        show_progress: Whether to draw a bar on standard error.
+    """
+    check_unseen_share(unseen_share)
+    if unseen_share is not None and not method.offset:
+        raise InputError("--unseen-share chooses the offset, which these settings turn off")
+    started = time.monotonic()
+    problem = task.problem
+    folds = make_folds(problem, method.fold_count, task.validation_classes)
+    fits = len(method.members()) * (max(tune, 1) * len(folds) + 1)
+    with tempfile.TemporaryDirectory() as scratch, Progress(fits, show_progress) as progress:
+        job = Job(seed, devices or Devices.select(), work or Path(scratch), logs, progress)
+        trials: list[dict[str, Any]] = []
+        if tune:
+            from gzsl_keras.training import tuning  # Optuna takes a second to import.
+
+            method, best, trials = tuning.tune(method, folds, job, tune)
+            validations = {method.name: best}
+        else:
+            validations = validate(method.members(), folds, job)
+
+        scores = _all_heads(validations)
+        weighed = weigh_heads(scores, method.head_search) if scores else Calibration({})
+        in_use = {head.rpartition(".")[0] for head in weighed.temperatures}
+        scorers, chosen = {}, {}
+        for name, member in method.members().items():
+            run = job.within(f"{name}/refit").run(f"{name}, refit", choice=validations[name].choice)
+            if job.devices.share_number(name in in_use):
+                scorers[name] = member.fit(problem, run)
+                chosen[name] = run.chosen
+    if not job.devices.is_chief:
+        raise WorkerDone(scorers)
+
+    joined = [fold.joined(weighed) for fold in scores]
+    variants = _calibrate_variants(method, weighed, scores, unseen_share)
+    own = variants[WITH_OFFSET if method.offset else WITHOUT_OFFSET]
+    classifier = Classifier.of(
+        scorers,
+        Calibration(**own["calibration"]),
+        problem.class_names,
+        problem.seen,
+        problem.semantics,
+        problem.image_encoder,
+    )
+    result = Result(
+        method=method.name,
+        settings=asdict(method),
+        seed=seed,
+        data=describe_data(task, classifier),
+        classes=[
+            {"name": name, "seen": bool(count), "training_rows": int(count)}
+            for name, count in zip(problem.class_names, problem.counts, strict=True)
+        ],
+        chosen=chosen,
+        calibration=own["calibration"],
+        validation=own["validation"],
+        test=None,
+        variants=variants,
+        curve=None,
+        fit_seconds=time.monotonic() - started,
+        ablation=method.ablated,
+        trials=trials,
+    )
+    model = TrainedModel(classifier, result, joined)
+    return model if task.test is None else with_test_figures(model, task.test)
+
+
+class WorkerDone(Exception):
+    """Ends `train` on every worker but the chief, which alone has the validation scores."""
+
+
+def check_unseen_share(share: float | None) -> None:
+    if share is not None and not 0 < share < 1:
+        raise InputError(f"--unseen-share must lie strictly between 0 and 1, not {share}")
+
+
+def _all_heads(validations: Mapping[str, Validation]) -> list[FoldScores]:
+    """For each fold, the heads of all members together, named "member.head"."""
+    merged = []
+    for fold in zip(*(validation.scores for validation in validations.values()), strict=True):
+        heads = {
+            f"{name}.{head}": values
+            for name, scores in zip(validations, fold, strict=True)
+            for head, values in scores.heads.items()
+        }
+        merged.append(replace(fold[0], heads=heads))
+    return merged
+
+
+def _calibrate_variants(
+    method: Method, weighed: Calibration, scores: Sequence[FoldScores], unseen_share: float | None
+) -> dict[str, dict[str, Any]]:
+    """Each way to join the heads, with its own offset and its validation figures."""
+    ways = {WITH_OFFSET: (weighed, True), WITHOUT_OFFSET: (weighed, False)} | {
+        name: (calibration, method.offset)
+        for name, calibration in method.variants(weighed, list(scores[0].heads)).items()
+    }
+    variants = {}
+    for name, (calibration, use_offset) in ways.items():
+        joined = [fold.joined(calibration) for fold in scores]
+        balanced = balance(joined, calibration, use_offset, unseen_share if use_offset else None)
+        figures = asdict(mean_metrics(joined, balanced))
+        variants[name] = {"calibration": asdict(balanced), "validation": figures, "test": None}
+    return variants

@@ -1,0 +1,1 @@
+"""What surrounds a method while it fits: devices, checkpoints, validation and tuning."""
