@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import tensorflow as tf
@@ -17,7 +17,8 @@ class Calibration:
     Attributes:
         temperatures: One for each head in use.
         join: "mean" averages the heads' softmaxes (AN-GZSL, eq. 1, halved to sum to 1).
-            "product" multiplies them, so that 1 / temperature is a head's weight.
+            "product" multiplies them, each to the power of its weight.
+        weights: Of the heads in a product. A head that is not listed has weight 1.
         passes: How many Monte-Carlo dropout passes are averaged. 0 turns dropout off.
         offset: Subtracted from the seen classes' log-probabilities (Chao et al. 2016).
         final_temperature: Applied last. It changes the confidence and no prediction.
@@ -27,6 +28,7 @@ class Calibration:
 
     temperatures: dict[str, float]
     join: str = "mean"
+    weights: dict[str, float] = field(default_factory=dict)
     passes: int = 0
     offset: float = 0.0
     final_temperature: float = 1.0
@@ -38,7 +40,10 @@ class Calibration:
         Args:
             scores: [batch, passes, classes] for each head. A head without dropout has one pass.
         """
-        logits = [tf.multiply(scores[head], 1 / t) for head, t in self.temperatures.items()]
+        logits = [
+            tf.multiply(scores[head], self.weights.get(head, 1.0) / temperature)
+            for head, temperature in self.temperatures.items()
+        ]
         if self.join == "product":
             logits = [sum(logits[1:], logits[0])]
         experts = [_log_mean(tf.nn.log_softmax(head), axis=1) for head in logits]

@@ -19,7 +19,9 @@ Figures = dict[str, float | None]
 
 def installed_versions() -> dict[str, str]:
     packages = ("gzsl-keras", "tensorflow", "keras", "numpy")
-    return {"python": platform.python_version()} | {name: metadata.version(name) for name in packages}
+    return {"python": platform.python_version()} | {
+        name: metadata.version(name) for name in packages
+    }
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,9 @@ class TrainedModel:
         stored = Stored.find(Path(path))
         result = Result.load(stored.files / RESULT_FILE)
         try:
-            classifier = keras.saving.load_model(_checked(stored.files / MODEL_FILE), safe_mode=True)
+            classifier = keras.saving.load_model(
+                _checked(stored.files / MODEL_FILE), safe_mode=True
+            )
             with np.load(_checked(stored.files / VALIDATION_FILE)) as arrays:
                 values = list(arrays.values())
             folds = [JoinedScores(*values[i : i + 3]) for i in range(0, len(values), 3)]

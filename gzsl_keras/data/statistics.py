@@ -6,7 +6,6 @@ import numpy as np
 import scipy.sparse
 
 from gzsl_keras.data.feature_file import Transform
-from gzsl_keras.data.problem import Problem
 from gzsl_keras.data.rows import Rows
 
 
@@ -25,15 +24,15 @@ class Moments:
     second: np.ndarray
 
     @classmethod
-    def of(cls, problem: Problem, transform: Transform = lambda features: features) -> "Moments":
+    def of(cls, rows: Rows, classes: int, transform: Transform = np.asarray) -> "Moments":
         """One pass over the rows. `transform` should centre them roughly, for precision."""
-        width = transform(problem.train.features[:1]).shape[1]
-        sums, scatter = np.zeros((len(problem.counts), width)), np.zeros((width, width))
-        for raw, labels in problem.train.chunks():
+        width = transform(rows.features[:1]).shape[1]
+        sums, scatter = np.zeros((classes, width)), np.zeros((width, width))
+        for raw, labels in rows.chunks():
             features = transform(raw)
-            sums += _class_sums(features, labels, len(sums))
+            sums += _class_sums(features, labels, classes)
             scatter += features.T @ features
-        counts, total = problem.counts, len(problem.train)
+        counts, total = np.bincount(rows.labels, minlength=classes), len(rows)
         return cls(counts / total, sums / np.maximum(counts, 1)[:, None], scatter / total)
 
     @property

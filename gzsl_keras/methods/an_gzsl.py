@@ -81,10 +81,14 @@ class AnGzsl(GenerativeMethod):
         plan = super().head_plan(problem)
         return replace(plan, semantic=True, dropout=self.dropout, passes=self.dropout_passes)
 
-    def variants(self, calibration: "Calibration", heads: Sequence[str]) -> dict[str, "Calibration"]:
+    def variants(
+        self, calibration: "Calibration", heads: Sequence[str]
+    ) -> dict[str, "Calibration"]:
         """The rows of the paper's Table 1."""
         alone = {
-            f"{head.rpartition('.')[2]} only": replace(calibration, temperatures={head: temperature})
+            f"{head.rpartition('.')[2]} only": replace(
+                calibration, temperatures={head: temperature}
+            )
             for head, temperature in calibration.temperatures.items()
         }
         return alone | {

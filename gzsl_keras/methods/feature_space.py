@@ -129,7 +129,7 @@ def _principal_axes(problem: Problem, scaling: str) -> _Axes:
                 f"{problem.train.width} features are too many to whiten: the limit is {WIDEST}"
             )
         layer = fit_scaling(problem, scaling)
-        moments = Moments.of(problem, layer.transform)
+        moments = Moments.of(problem.train, len(problem.seen), layer.transform)
         _, axes = scipy.linalg.eigh(moments.second.astype(np.float32), driver="evd")
         # Rows span no more directions than there are rows.
         known[scaling] = layer, moments, axes[:, ::-1][:, : len(problem.train)]

@@ -10,15 +10,18 @@ from gzsl_keras.methods.method import IterativeMethod, SearchSpace
 from gzsl_keras.methods.settings import LogRange, setting
 
 if TYPE_CHECKING:
+    import keras
     import numpy as np
 
     from gzsl_keras.networks.augmented_heads import HeadPlan
+    from gzsl_keras.networks.losses import Loss
     from gzsl_keras.networks.scorer import Scorer
     from gzsl_keras.training.run import Run
 
 # Unit-norm semantics would be drowned by the noise beside them.
 CONDITION_NORM = 8.0
 MOST_KEPT_ROWS = 50_000
+PRETRAINING_STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -157,6 +160,21 @@ class GenerativeMethod(IterativeMethod):
             return made
 
         return run.train([wgan, heads], rounds, scorer)
+
+    def pretrained_dense(self, rows: Rows, units: int, loss: "Loss", run: "Run") -> "keras.Model":
+        """A linear model fitted to the real rows, for a loss that then holds it fixed."""
+        import keras
+
+        from gzsl_keras.networks.layers import chain
+        from gzsl_keras.networks.supervised import Supervised
+        from gzsl_keras.training.stage import Stage
+
+        with run.scope():
+            model = chain(rows.width, keras.layers.Dense(units, kernel_initializer="zeros"))
+            network = Supervised(model, loss, name="pretraining")
+        batches = run.batches(rows, self.head_batch_size)
+        run.pretrain(Stage(network, batches, PRETRAINING_STEPS, keras.optimizers.Adam))
+        return model
 
     def _head_rows(self, problem: Problem) -> int:
         return len(problem.train) + self.generated_per_class * len(problem.class_names)

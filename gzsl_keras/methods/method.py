@@ -42,7 +42,9 @@ class Method(ABC):
     def preset(cls, name: str, **settings: Any) -> Self:
         """The method with a named set of settings, and `settings` on top of those."""
         if name != "default" and name not in cls.presets:
-            raise InputError(f"no preset {name!r}: choose from {', '.join(['default', *cls.presets])}")
+            raise InputError(
+                f"no preset {name!r}: choose from {', '.join(['default', *cls.presets])}"
+            )
         return cls(**cls.presets.get(name, {}) | settings)
 
     @property
@@ -78,7 +80,9 @@ class Method(ABC):
         """The methods to fit, whose heads are then joined."""
         return {self.name: self}
 
-    def variants(self, calibration: "Calibration", heads: Sequence[str]) -> dict[str, "Calibration"]:
+    def variants(
+        self, calibration: "Calibration", heads: Sequence[str]
+    ) -> dict[str, "Calibration"]:
         """Other ways to join the same trained `heads`, which are reported beside the chosen one."""
         return {}
 

@@ -49,3 +49,9 @@ def fit_mean_predictor(
     weights = np.linalg.solve(gram + ridge * np.eye(len(gram)), means)
     regression = fixed_dense(weights, weights.sum(axis=0) / gamma)
     return chain(semantics.shape[1], semantic_map, similarities, regression)
+
+
+def unit_semantics(semantics: np.ndarray) -> keras.Sequential:
+    """Centres on the seen classes' `semantics`, rotates into their span, and normalises."""
+    unit = keras.layers.UnitNormalization()
+    return chain(semantics.shape[1], fit_semantic_map(semantics), unit)

@@ -60,7 +60,9 @@ def setting(default: Any, help: str, **limits: Any) -> Any:
 def settings_of(method: type) -> Iterator[Setting]:
     hints = typing.get_type_hints(method)
     for each in fields(method):
-        declared = (vars(base).get("__dataclass_fields__", {}).get(each.name) for base in method.__mro__)
+        declared = (
+            vars(base).get("__dataclass_fields__", {}).get(each.name) for base in method.__mro__
+        )
         rules = next((d.metadata["rules"] for d in declared if d and d.metadata), Rules())
         kind = hints[each.name]
         if isinstance(kind, types.UnionType):

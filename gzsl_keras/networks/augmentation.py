@@ -113,7 +113,9 @@ class AugmentationNetwork(Network):
         critic_gradients = self.per_replica(
             lambda *batch: self.critic.gradients(*batch, self.penalty_weight)  # type: ignore[call-arg]
         )
-        shares = (tf.split(rows, self.critic_steps) for rows in (features, generated, semantics, mix))
+        shares = (
+            tf.split(rows, self.critic_steps) for rows in (features, generated, semantics, mix)
+        )
         for batch in zip(*shares, strict=True):
             gradients, critic_losses = critic_gradients(*batch)
             self.descend(self.critic_optimizer, gradients, self.critic.trainable_variables)

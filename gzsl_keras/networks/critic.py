@@ -105,7 +105,10 @@ class Critic(keras.layers.Layer):
             bias_part * self.output_kernel,
         ]
         gap = (at_real * real_slope - at_generated * generated_slope) * self.output_kernel
-        losses = {"wasserstein": tf.reduce_sum(gap) / rows, "penalty": tf.reduce_mean((norm - 1) ** 2)}
+        losses = {
+            "wasserstein": tf.reduce_sum(gap) / rows,
+            "penalty": tf.reduce_mean((norm - 1) ** 2),
+        }
         return gradients, losses
 
     def _shift(self, semantics: tf.Tensor) -> tf.Tensor:

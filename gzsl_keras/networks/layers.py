@@ -17,9 +17,13 @@ def fixed_dense(kernel: np.ndarray, bias: np.ndarray | float = 0.0) -> keras.lay
     return layer
 
 
-def dense(units: int, seed: int, activation: str | None = None) -> keras.layers.Dense:
-    """A trainable layer whose initial weights depend on `seed` alone."""
+def dense(
+    units: int, seed: int, activation: str | None = None, deviation: float | None = None
+) -> keras.layers.Dense:
+    """A trainable layer whose initial weights, normal or else Glorot, depend on `seed` alone."""
     initializer = keras.initializers.GlorotUniform(seed)
+    if deviation is not None:
+        initializer = keras.initializers.RandomNormal(0, deviation, seed)
     return keras.layers.Dense(units, activation, kernel_initializer=initializer)
 
 

@@ -1,6 +1,11 @@
 """Losses as plain functions. Each takes scores [batch, classes] and returns [batch]."""
 
+from collections.abc import Callable
+
+import numpy as np
 import tensorflow as tf
+
+Loss = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 def cross_entropy(scores: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
@@ -12,6 +17,11 @@ def entropy(scores: tf.Tensor) -> tf.Tensor:
     """The entropy of softmax(scores) (DCN, eq. 8), from log-softmax so that 0 log 0 is 0."""
     log_probabilities = tf.nn.log_softmax(scores)
     return -tf.reduce_sum(tf.exp(log_probabilities) * log_probabilities, axis=1)
+
+
+def squared_error_to(targets: np.ndarray) -> Loss:
+    """The loss |output - targets[label]|^2, for targets [classes, width]."""
+    return lambda outputs, labels: tf.reduce_sum((outputs - tf.gather(targets, labels)) ** 2, 1)
 
 
 def summed_violations(scores: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:

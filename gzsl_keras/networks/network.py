@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from gzsl_keras.networks.scorer import Composite
@@ -108,3 +109,8 @@ class Network(Composite):
 
 def dropout(features: tf.Tensor, rate: float, key: tf.Tensor) -> tf.Tensor:
     return tf.nn.experimental.stateless_dropout(features, rate, key) if rate else features
+
+
+def jitter(values: np.ndarray, deviation: float, key: tf.Tensor) -> tf.Tensor | np.ndarray:
+    """Adds Gaussian noise. On semantics it acts as a ridge does: no class is known exactly."""
+    return tf.random.stateless_normal(values.shape, key, values, deviation) if deviation else values

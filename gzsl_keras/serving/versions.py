@@ -1,7 +1,7 @@
 """Finding things in an output folder.
 
-    <output>/<name>/<n>/               a version: a SavedModel, with its records in assets.extra
-    <output>/runs/<name>/<run id>/     a run, which holds its own SavedModel if it was held back
+<output>/<name>/<n>/               a version: a SavedModel, with its records in assets.extra
+<output>/runs/<name>/<run id>/     a run, which holds its own SavedModel if it was held back
 """
 
 import re
@@ -19,6 +19,12 @@ def check_name(name: str) -> None:
         raise InputError(
             f"{name!r} cannot name a model: use letters, digits, '_', '.' and '-', and not {RUNS!r}"
         )
+
+
+def default_name(method: str, dataset: str, preset: str, ablation: str | None) -> str:
+    """Such as `an_gzsl_cub_sentences_paper`."""
+    parts = [method.replace("-", "_"), dataset, preset != "default" and preset, ablation]
+    return re.sub(r"[^\w.-]+", "_", "_".join(filter(None, parts)))
 
 
 def versions_in(folder: Path) -> list[Path]:

@@ -93,8 +93,8 @@ def _blend(folds: Sequence[FoldScores], own: dict[str, float]) -> Calibration:
     """Greedy selection with replacement (Caruana et al. 2004), starting from the best head."""
 
     def weighted(votes: Counter[str]) -> Calibration:
-        temperatures = {head: own[head] * votes.total() / count for head, count in votes.items()}
-        return Calibration(temperatures, join="product")
+        weights = {head: count / votes.total() for head, count in votes.items()}
+        return Calibration({head: own[head] for head in weights}, "product", weights)
 
     votes: Counter[str] = Counter()
     path = []

@@ -1,13 +1,17 @@
 """Where training runs: one device, several GPUs, or several machines."""
 
 import io
+import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from gzsl_keras.errors import InputError
+from gzsl_keras.errors import InputError, TrainingError
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,9 @@ class Devices:
     def __str__(self) -> str:
         if self.strategy is tf.distribute.get_strategy():
             return "GPU:0" if tf.config.get_visible_devices("GPU") else "CPU:0"
-        names = ", ".join(name.split("device:")[-1] for name in self.strategy.extended.worker_devices)
+        names = ", ".join(
+            name.split("device:")[-1] for name in self.strategy.extended.worker_devices
+        )
         place = f" on worker {self.worker} of {self.workers}" if self.workers > 1 else ""
         return f"{names}{place}; {self.replicas} replicas in all"
 
@@ -82,8 +88,35 @@ class Devices:
     def share_number(self, number: float) -> float:
         return float(self.share([np.array(number)])[0])
 
+    def require_agreement(self, request: dict[str, Any]) -> None:
+        """Raises on a worker whose settings or data are not the chief's."""
+        text = json.dumps(request)
+        ours, chiefs = json.loads(text), json.loads(str(self.share([np.array(text)])[0]))
+        if differences := [key for key in ours if ours[key] != chiefs.get(key)]:
+            raise InputError(f"this worker differs from the chief in {', '.join(differences)}")
+
     def _from_chief(self, words: np.ndarray) -> np.ndarray:
         values = self.strategy.experimental_distribute_values_from_function(
             lambda context: tf.constant(words * (context.replica_id_in_sync_group == 0))
         )
         return self.strategy.reduce("sum", values, axis=None).numpy()
+
+
+@contextmanager
+def as_training_errors() -> Iterator[None]:
+    """Names the failures of the machinery, which TensorFlow reports with pages of context."""
+    errors = tf.errors
+    try:
+        yield
+    except errors.ResourceExhaustedError as error:
+        raise TrainingError(f"out of memory or disk space: {_cause(error)}") from error
+    except (errors.UnavailableError, errors.AbortedError, errors.CancelledError) as error:
+        raise TrainingError(
+            f"a worker was lost; start all again with --resume: {_cause(error)}"
+        ) from error
+
+
+def _cause(error: tf.errors.OpError) -> str:
+    # An error inside a graph begins with the stack that built the graph, indented.
+    lines = [line for line in error.message.splitlines() if line and not line[0].isspace()]
+    return lines[-1][:300]

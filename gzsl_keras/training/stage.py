@@ -91,7 +91,9 @@ class Stage:
     ) -> dict[str, float]:
         # Keras 3's `fit` fails under MultiWorkerMirroredStrategy, even for stock models.
         def shard(context: tf.distribute.InputContext) -> tf.data.Dataset:
-            own = self.batches.dataset(start, context.input_pipeline_id, context.num_input_pipelines)
+            own = self.batches.dataset(
+                start, context.input_pipeline_id, context.num_input_pipelines
+            )
             return own.rebatch(self.batches.size // devices.replicas, drop_remainder=True)
 
         batches = iter(devices.strategy.distribute_datasets_from_function(shard))

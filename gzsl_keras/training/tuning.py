@@ -35,7 +35,9 @@ def tune(
         for name, values in space.items()
     }
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=job.seed))
+    study = optuna.create_study(
+        direction="maximize", sampler=optuna.samplers.TPESampler(seed=job.seed)
+    )
     best: tuple[Method, Validation] | None = None
     history = []
     for number in range(trials):

@@ -96,7 +96,9 @@ class _Judge:
         if not self.path(0).exists():
             self(0, 0, lambda: scorer)
         count = len(list(self.job.work.glob("scores-*.npz")))
-        stored = (FoldScores.load(self.path(i), self.held_out.labels, self.seen) for i in range(count))
+        stored = (
+            FoldScores.load(self.path(i), self.held_out.labels, self.seen) for i in range(count)
+        )
         areas = [scores.plainly_joined().curve().area for scores in stored]
         with atomic_path(self.finished) as staged:
             staged.write_text(json.dumps(areas))

@@ -1,0 +1,119 @@
+"""The command line that all trainers share."""
+
+import argparse
+import inspect
+import logging
+import shlex
+import sys
+import time
+from dataclasses import fields
+from pathlib import Path
+
+from gzsl_keras.cli.datasets import BenchmarkLoader, add_dataset_flags, load_task
+from gzsl_keras.cli.method_flags import add_method_flags, method_from_flags
+from gzsl_keras.cli.process import Parser, one_line_errors, start_tensorflow
+from gzsl_keras.errors import InputError
+from gzsl_keras.methods import METHODS, Method, method_class
+from gzsl_keras.methods.settings import Rules
+from gzsl_keras.reporting import terminal
+from gzsl_keras.serving.versions import check_name
+
+LIMITS = {
+    "seed": Rules(least=0, below=2**30),
+    "tune": Rules(least=0),
+    "unseen_share": Rules(above=0, below=1),
+}
+
+logger = logging.getLogger(__name__)
+
+
+def main(trainer: str, method_name: str | None, load_benchmark: BenchmarkLoader) -> None:
+    """Runs `python -m trainers.<trainer>`. With no `method_name`, `--method` gives it."""
+    started = time.monotonic()
+    program = f"python -m trainers.{trainer}"
+    with one_line_errors():
+        flags, method = parse(program, method_name, sys.argv[1:])
+        start_tensorflow()
+        from gzsl_keras.runs.pipeline import Options, run_training
+        from gzsl_keras.training.devices import Devices, as_training_errors
+
+        options = Options(
+            command=f"{program} {shlex.join(sys.argv[1:])}",
+            started=started,
+            **{
+                each.name: getattr(flags, each.name)
+                for each in fields(Options)
+                if each.name in flags
+            },
+        )
+        with as_training_errors():
+            devices = Devices.select(flags.strategy)
+            task = load_task(flags, load_benchmark)
+            logger.info("Devices: %s", devices)
+            result = run_training(method, task, options, devices)
+        if result and flags.json:
+            print(result.to_json())
+        elif result:
+            print(terminal.summary(result), terminal.outputs(result), sep="\n\n")
+
+
+def parse(
+    program: str, method_name: str | None, arguments: list[str]
+) -> tuple[argparse.Namespace, Method]:
+    """The flags and the method that they describe, checked before anything slow begins."""
+    parser = Parser(program, usage="%(prog)s --dataset NAME|PATH [options]")
+    if method_name is None:
+        parser.add_argument(
+            "--method",
+            required=True,
+            help=f"{', '.join(METHODS)}, or module:Class; give it with --help to see its settings",
+        )
+        first_look = Parser(add_help=False)
+        first_look.add_argument("--method")
+        method_name = first_look.parse_known_args(arguments)[0].method
+    add_dataset_flags(parser)
+    _add_run_flags(parser)
+    if method_name is not None:
+        kind = method_class(method_name)
+        parser.description = (inspect.getdoc(kind) or "").partition("\n")[0].replace("%", "%%")
+        add_method_flags(parser, kind)
+    flags = parser.parse_args(arguments)
+    for name, rules in LIMITS.items():
+        value = getattr(flags, name)
+        if value is not None and (objection := rules.objection(value)):
+            raise InputError(f"--{name.replace('_', '-')} must be {objection}, not {value}")
+    if flags.name is not None:
+        check_name(flags.name)
+    return flags, method_from_flags(flags, kind)
+
+
+def _add_run_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("run").add_argument
+    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same model (0)")
+    add("--tune", type=int, default=0, metavar="N", help="try N settings on validation first")
+    add(
+        "--unseen-share",
+        type=float,
+        metavar="P",
+        help="balance for this share of unseen-class traffic, instead of for H",
+    )
+    add(
+        "--strategy",
+        choices=["auto", "single", "mirrored", "multi-worker"],
+        default="auto",
+        help="auto takes multi-worker if TF_CONFIG is set, and mirrored for several GPUs",
+    )
+    add("--resume", action="store_true", help="continue the interrupted run of this command")
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "--output-dir",
+        type=Path,
+        default=Path("saved_models"),
+        metavar="PATH",
+        help="(%(default)s)",
+    )
+    add("--name", help="of the model's folder there (METHOD_DATASET, with variant and preset)")
+    add(
+        "--no-push", dest="push", action="store_false", help="keep the SavedModel in the run folder"
+    )
+    add("--json", action="store_true", help="print the result as one JSON object")

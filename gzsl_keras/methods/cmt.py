@@ -1,0 +1,29 @@
+"""CMT, cross-modal transfer: Socher, Ganjoo, Manning and Ng, NeurIPS 2013."""
+
+from dataclasses import dataclass
+
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.methods.embedding import EmbeddingMethod, Recipe
+from gzsl_keras.methods.settings import setting
+
+
+@dataclass(frozen=True)
+class Cmt(EmbeddingMethod):
+    """A two-layer tanh network regresses the semantics, and the nearest class vector wins.
+
+    Class vectors have unit norm, so the nearest is the one with the largest inner product. The
+    offset takes the place of the paper's novelty detector.
+    """
+
+    hidden: int = setting(200, "tanh units", least=1)
+
+    def recipe(self, problem: Problem, width: int, seed: int) -> Recipe:
+        from gzsl_keras.methods.semantic_space import unit_semantics
+        from gzsl_keras.networks.layers import chain, dense
+        from gzsl_keras.networks.losses import squared_error_to
+
+        describe = unit_semantics(problem.semantics[problem.seen])
+        targets = describe(problem.semantics[problem.seen]).numpy()
+        hidden = dense(self.hidden, seed, "tanh", deviation=0.01)
+        network = chain(width, hidden, dense(targets.shape[1], seed + 1, deviation=0.01))
+        return Recipe(network, squared_error_to(targets), describe)

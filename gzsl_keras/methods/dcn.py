@@ -1,0 +1,221 @@
+"""DCN, the Deep Calibration Network: Liu, Long, Wang and Jordan, NeurIPS 2018."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.errors import InputError
+from gzsl_keras.methods.method import IterativeMethod, SearchSpace
+from gzsl_keras.methods.settings import LogRange, setting
+
+if TYPE_CHECKING:
+    import keras
+
+    from gzsl_keras.networks.scorer import Scorer
+    from gzsl_keras.training.run import Run
+
+FINETUNE_BATCH_SIZE = 16
+FINETUNE_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Dcn(IterativeMethod):
+    """Image and class towers, with a temperature in training and an entropy over unseen classes.
+
+    The paper prints the search space as the intersection of seen and unseen classes; it is their
+    union. The entropy is unchanged when all unseen scores shift together, so it cannot remove the
+    bias toward seen classes: the offset does. `released` follows the authors' code on CUB, which
+    differs from their paper.
+    """
+
+    usual_steps = 1000
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": {
+            "offset": False,
+            "scaling": "none",
+            "components": 0,
+            "epochs": 100,
+            "rounds": 10,
+            "batch_size": 64,
+            "optimizer": "sgd",
+            "learning_rate": 1e-2,
+            "weight_decay": 5e-4,
+            "hidden": 0,
+            "embedding_width": 0,
+            "scale_semantics": False,
+            "similarity": "cosine",
+            "temperature": 0.1,
+            "entropy_weight": 0.01,
+            "dropout": 0.0,
+            "semantic_noise": 0.0,
+        },
+        "released": {
+            "folds": 1,
+            "offset": False,
+            "scaling": "standard-max",
+            "components": 0,
+            "steps": 8000,
+            "select_length": False,
+            "batch_size": 64,
+            "optimizer": "decaying-adam",
+            "learning_rate": 1e-4,
+            "weight_decay": 0.0,
+            "hidden": 1024,
+            "embedding_width": 0,
+            "class_tower": "fixed",
+            "scale_semantics": False,
+            "similarity": "inner-product",
+            "temperature": 1 / 5,
+            "entropy_temperature": 1 / 0.03,
+            "entropy_weight": 1.0,
+            "dropout": 0.0,
+            "semantic_noise": 0.0,
+        },
+    }
+
+    optimizer: str = setting(
+        "adam",
+        "sgd has momentum 0.9; decaying-adam multiplies the rate by (1 + 0.01 step)^-0.75",
+        choices=("adam", "sgd", "decaying-adam"),
+    )
+    weight_decay: float = setting(0.0, "of both towers, decoupled from the gradient", least=0)
+    hidden: int = setting(0, "ReLU units before the image tower's last layer, if any", least=0)
+    embedding_width: int = setting(256, "of both towers; 0 is as wide as the semantics", least=0)
+    class_tower: str = setting(
+        "dense", "dense is learnt; fixed is 10 tanh(a)", choices=("dense", "fixed")
+    )
+    scale_semantics: bool = setting(True, "centre, rotate and scale the semantics")
+    semantic_power: float = setting(
+        0.75, "power of the semantics' singular values: 1 keeps them, 0 whitens", least=0
+    )
+    similarity: str = setting(
+        "cosine", "how embeddings are compared", choices=("cosine", "inner-product")
+    )
+    temperature: float = setting(0.1, "divides the scores in training", above=0)
+    entropy_temperature: float | None = setting(None, "in the entropy, if it differs", above=0)
+    entropy_weight: float = setting(0.01, "lambda, of the entropy over unseen classes", least=0)
+    dropout: float = setting(0.2, "on the features, in training", least=0, below=1)
+    semantic_noise: float = setting(
+        0.7, "noise on the semantics in training, relative to their spread", least=0
+    )
+    ablation: str | None = setting(
+        None,
+        "leave out the entropy, or the temperature too; such a model is never pushed",
+        choices=("no-entropy", "no-entropy-no-temperature"),
+    )
+    finetune: bool = setting(False, "go on to train the backbone too, from augmented photographs")
+    finetune_epochs: float = setting(2.0, "the most epochs of fine-tuning", above=0)
+    backbone_rate: float = setting(1e-5, "the backbone's learning rate in fine-tuning", above=0)
+
+    @property
+    def fold_count(self) -> int:
+        return self.folds or (1 if self.finetune else super().fold_count)
+
+    @property
+    def ablated(self) -> str | None:
+        return self.ablation
+
+    @property
+    def training_temperature(self) -> float:
+        return 1.0 if self.ablation == "no-entropy-no-temperature" else self.temperature
+
+    def search_space(self) -> SearchSpace:
+        return {
+            "learning_rate": LogRange(1e-4, 1e-1),
+            "temperature": LogRange(0.1, 10),
+            "entropy_weight": LogRange(1e-3, 1e-1),
+        }
+
+    def fit(self, problem: Problem, run: "Run") -> "Scorer":
+        import keras
+
+        from gzsl_keras.data.image_batches import augmented_reader
+        from gzsl_keras.methods.semantic_space import fit_semantic_map
+        from gzsl_keras.networks.dcn import DCN
+        from gzsl_keras.networks.layers import chain, snapshot
+        from gzsl_keras.networks.scorer import Head, Scorer
+        from gzsl_keras.training.stage import Stage
+
+        if self.finetune and problem.image_encoder is None:
+            raise InputError("--finetune needs a data set of photographs")
+        preprocessing, rows = self.prepare(problem, run)
+        semantic_map = keras.layers.Identity()
+        if self.scale_semantics:
+            semantic_map = fit_semantic_map(problem.semantics[problem.seen], self.semantic_power, 4)
+        semantics = semantic_map(problem.semantics).numpy()
+        with run.scope():
+            image_tower, class_tower = self._towers(rows.width, semantics.shape[1], run.seed)
+
+        def network(**fine_tuning: Any) -> DCN:
+            return DCN(
+                image_tower,
+                class_tower,
+                semantics,
+                problem.seen,
+                self.training_temperature,
+                self.entropy_temperature,
+                0.0 if self.ablation else self.entropy_weight,
+                self.dropout,
+                self.semantic_noise * float(semantics[problem.seen].std()),
+                seed=run.seed,
+                **fine_tuning,
+            )
+
+        def scorer(tuned: keras.layers.Layer | None = None) -> Scorer:
+            sharpen = keras.layers.Rescaling(1 / self.training_temperature)
+            describe = chain(
+                problem.semantics.shape[1], semantic_map, snapshot(class_tower), sharpen
+            )
+            head = Head.described(snapshot(image_tower), describe, problem.semantics)
+            return Scorer(preprocessing, {"towers": head}, tuned and snapshot(tuned))
+
+        rounds, steps = self.schedule(problem)
+        with run.scope():
+            frozen = network(name="towers")
+        batches = run.batches(rows, self.batch_size)
+        if problem.image_encoder is None or not self.finetune:
+            return run.train([Stage(frozen, batches, steps, self._optimizer)], rounds, scorer)
+
+        # Untrained towers would send the backbone nothing but noise.
+        run.pretrain(Stage(frozen, batches, steps * rounds, self._optimizer))
+        with run.scope():
+            encoder = snapshot(problem.image_encoder)
+            encoder.trainable = True
+            pixels = keras.Input((encoder.size, encoder.size, 3))
+            backbone = keras.Sequential([pixels, encoder, snapshot(preprocessing)])
+            whole = network(backbone=backbone, backbone_rate=self.backbone_rate, name="finetune")
+        read = augmented_reader(problem.train, problem.image_encoder, run.seed)
+        batches = run.batches(problem.train, FINETUNE_BATCH_SIZE, read=read)
+        steps = math.ceil(self.finetune_epochs * len(rows) / batches.size / FINETUNE_ROUNDS)
+        stage = Stage(whole, batches, steps, lambda: self._optimizer(slowed=0.1))
+        return run.train([stage], FINETUNE_ROUNDS, lambda: scorer(encoder))
+
+    def _towers(self, width: int, semantic_width: int, seed: int) -> "list[keras.Model]":
+        from keras import layers
+
+        from gzsl_keras.networks.layers import chain, dense
+
+        fixed = self.class_tower == "fixed"
+        units = semantic_width if fixed else self.embedding_width or semantic_width
+        image = [dense(units, seed, "tanh", deviation=0.03 if self.hidden else 0.01)]
+        if self.hidden:
+            image.insert(0, dense(self.hidden, seed + 1, "relu", deviation=0.01))
+        classes = [dense(units, seed + 2, "tanh", deviation=0.03)]
+        if fixed:
+            classes = [layers.Activation("tanh"), layers.Rescaling(10.0)]
+        if self.similarity == "cosine":
+            image.append(layers.UnitNormalization())
+            classes.append(layers.UnitNormalization())
+        return [chain(width, *image), chain(semantic_width, *classes)]
+
+    def _optimizer(self, slowed: float = 1.0) -> "keras.optimizers.Optimizer":
+        import keras
+
+        from gzsl_keras.networks.schedules import PowerDecay
+
+        rate, decay = self.learning_rate * slowed, self.weight_decay or None
+        if self.optimizer == "sgd":
+            return keras.optimizers.SGD(rate, momentum=0.9, weight_decay=decay)
+        schedule = PowerDecay(rate) if self.optimizer == "decaying-adam" else rate
+        return keras.optimizers.Adam(schedule, epsilon=1e-8, weight_decay=decay)

@@ -1,0 +1,87 @@
+"""What most comparison methods share: a trained image embedding against fixed class vectors."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from gzsl_keras.data.problem import Problem
+from gzsl_keras.methods.method import IterativeMethod, SearchSpace
+from gzsl_keras.methods.settings import LogRange, setting
+
+if TYPE_CHECKING:
+    import keras
+
+    from gzsl_keras.networks.losses import Loss
+    from gzsl_keras.networks.scorer import Scorer
+    from gzsl_keras.training.run import Run
+
+
+class Recipe(NamedTuple):
+    """Scores are after(network(x)) . describe(a).
+
+    Attributes:
+        network: The trainable model, on preprocessed features.
+        loss: Of its output [batch, ...] and the labels [batch], counted among seen classes.
+        describe: Maps raw semantics to class vectors.
+        after: Fixed layers that follow the network when scoring.
+    """
+
+    network: "keras.Model"
+    loss: "Loss"
+    describe: "keras.layers.Layer"
+    after: "tuple[keras.layers.Layer, ...]" = ()
+
+
+@dataclass(frozen=True)
+class EmbeddingMethod(IterativeMethod):
+    """Trains a `Recipe` with Adam."""
+
+    rounds: int = 10
+    weight_decay: float = setting(0.1, "decoupled from the gradient", least=0)
+
+    @abstractmethod
+    def recipe(self, problem: Problem, width: int, seed: int) -> Recipe:
+        """The method itself, for preprocessed features of `width`."""
+
+    def search_space(self) -> SearchSpace:
+        return {
+            "learning_rate": LogRange(1e-5, 1e-2),
+            "weight_decay": LogRange(1e-2, 30),
+            "shrinkage": LogRange(0.3, 30),
+        }
+
+    def fit(self, problem: Problem, run: "Run") -> "Scorer":
+        import keras
+        import numpy as np
+        import tensorflow as tf
+
+        from gzsl_keras.networks.layers import chain, snapshot
+        from gzsl_keras.networks.scorer import Head, Scorer
+        from gzsl_keras.networks.supervised import Supervised
+        from gzsl_keras.training.stage import Stage
+
+        preprocessing, rows = self.prepare(problem, run)
+        recipe = self.recipe(problem, rows.width, run.seed)
+        among_seen = np.cumsum(problem.seen, dtype=np.int32) - 1
+        with run.scope():
+            network = Supervised(
+                snapshot(recipe.network),
+                lambda outputs, labels: recipe.loss(outputs, tf.gather(among_seen, labels)),
+                name=self.name,
+            )
+
+        def scorer() -> Scorer:
+            embed = chain(rows.width, snapshot(network.model), *recipe.after)
+            head = Head.described(embed, recipe.describe, problem.semantics)
+            return Scorer(preprocessing, {"embedding": head})
+
+        rounds, steps = self.schedule(problem)
+        stage = Stage(
+            network,
+            run.batches(rows, self.batch_size),
+            steps,
+            lambda: keras.optimizers.Adam(
+                self.learning_rate, weight_decay=self.weight_decay or None
+            ),
+        )
+        return run.train([stage], rounds, scorer)

@@ -1,0 +1,1 @@
+"""Runs on disk: their folders, and the pipelines that fill them and push their models."""

@@ -1,0 +1,99 @@
+"""Moving a SavedModel into the folder that TF Serving watches, if it is fit to be served."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from gzsl_keras.atomic import atomic_path
+from gzsl_keras.errors import InputError
+from gzsl_keras.result import Result
+from gzsl_keras.serving.versions import EXTRA_ASSETS, RESULT_FILE, versions_in
+
+ALLOWED_DROP = 0.02
+# The median shift of a feature's mean, in deviations, and the median ratio of its deviations.
+OTHER_FEATURES_SHIFT, OTHER_FEATURES_RATIO = 0.3, 2.0
+
+Check = Callable[[Result, Result], str | None]
+
+
+def other_features(new: Result, served: Result) -> str | None:
+    ours, theirs = new.data, served.data
+    for key in ("width", "backbone", "fine_tuned", "feature_columns"):
+        if ours[key] != theirs[key]:
+            return f"it takes other features: they differ in {key.replace('_', ' ')}"
+    means, deviations = (
+        np.array([data["profile"][key] for data in (ours, theirs)]) for key in ("mean", "deviation")
+    )
+    varies = deviations.min(axis=0) > 0
+    if varies.any():
+        low, high = np.sort(deviations[:, varies], axis=0)
+        shift = np.median(np.abs(means[0] - means[1])[varies] / high)
+        if shift > OTHER_FEATURES_SHIFT or np.median(high / low) > OTHER_FEATURES_RATIO:
+            return "it takes other features: their means or spreads are unlike the served model's"
+    return None
+
+
+def missing_classes(new: Result, served: Result) -> str | None:
+    known = {entry["name"] for entry in new.classes}
+    missing = [entry["name"] for entry in served.classes if entry["name"] not in known]
+    return f"it lacks {len(missing)} served classes, such as {missing[0]!r}" if missing else None
+
+
+def lower_validation(new: Result, served: Result) -> str | None:
+    ours, theirs = (result.validation["harmonic"] or 0.0 for result in (new, served))
+    if new.data["fingerprint"] == served.data["fingerprint"] and ours < theirs - ALLOWED_DROP:
+        return f"its validation H is {100 * ours:.1f}, against {100 * theirs:.1f}"
+    return None
+
+
+ALL_CHECKS: tuple[Check, ...] = (other_features, missing_classes, lower_validation)
+
+
+class HeldBack(InputError):
+    """The model was not pushed, for the reason in the message."""
+
+
+def push(saved_model: Path, serving: Path, checks: tuple[Check, ...] = ALL_CHECKS) -> Path:
+    """Copies `saved_model` to the next numbered folder in `serving`, and returns that folder.
+
+    Raises:
+        HeldBack: If the model is an ablation, or a check objects against the version being served.
+    """
+    new = _result_in(saved_model)
+    if new.ablation:
+        raise HeldBack(f"it is the ablation {new.ablation}, and ablations are never pushed")
+    serving.mkdir(parents=True, exist_ok=True)
+    # Held from the comparison to the rename, so that two pushes see each other.
+    with FileLock(serving / ".lock"):
+        versions = versions_in(serving)
+        if versions and checks:
+            latest = versions[-1]
+            try:
+                served = _result_in(latest)
+            except (InputError, OSError) as error:
+                raise HeldBack(f"version {latest.name} cannot be compared with: {error}") from error
+            for check in checks:
+                if objection := check(new, served):
+                    raise HeldBack(f"against version {latest.name}, {objection}")
+        target = serving / str(int(versions[-1].name) + 1 if versions else 1)
+        with atomic_path(target) as staged:
+            shutil.copytree(saved_model, staged)
+    return target
+
+
+def pushed_version(serving: Path, run_id: str) -> Path | None:
+    """The version that a run was pushed as, if any."""
+    for version in reversed(versions_in(serving)):
+        try:
+            if _result_in(version).run_id == run_id:
+                return version
+        except (InputError, OSError):
+            continue  # Put there by something else, so not by this run.
+    return None
+
+
+def _result_in(saved_model: Path) -> Result:
+    return Result.load(saved_model / EXTRA_ASSETS / RESULT_FILE)
