@@ -1,0 +1,128 @@
+"""A comparison as Markdown, CSV, LaTeX, plots and terminal text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from gzsl_keras.atomic import atomic_path
+from gzsl_keras.reporting.comparison_table import PUBLISHED_COLUMNS, Row, Table
+from gzsl_keras.reporting.escaping import latex_text, markdown_text, spreadsheet_text
+from gzsl_keras.reporting.terminal import aligned
+from gzsl_keras.result import WITH_OFFSET, WITHOUT_OFFSET
+
+VARIANTS = (WITH_OFFSET, WITHOUT_OFFSET)
+LEGEND = (
+    "Percent, as mean ± standard deviation over seeds, which count from 0. Figures are on the test "
+    "rows, but for Val., which is on the validation folds: choose by those."
+)
+
+
+def write_comparison(tables: Sequence[Table], command: str, folder: Path) -> list[Path]:
+    """Writes the tables and a plot for each data set that has U-S curves. Returns the files."""
+    from gzsl_keras.reporting.comparison_plot import curves_plot  # Too slow for `--help`.
+
+    plots = {table.dataset: curves_plot(table) for table in tables}
+    contents = {
+        "results.md": _markdown(tables, command, [name for name in plots if plots[name]]).encode(),
+        "results.csv": _csv(tables, command).encode(),
+        "results.tex": _latex(tables, command).encode(),
+    } | {_plot_file(name): png for name, png in plots.items()}
+    for name, content in contents.items():
+        if content is None:  # An earlier comparison's plot must not pass for this one's.
+            (folder / name).unlink(missing_ok=True)
+        else:
+            with atomic_path(folder / name) as staged:
+                staged.write_bytes(content)
+    return [folder / name for name, content in contents.items() if content]
+
+
+def terminal_tables(tables: Sequence[Table]) -> str:
+    return "\n\n".join(
+        f"{table.dataset}, {WITH_OFFSET}, %. Features: {table.features()}\n"
+        + aligned(table.cells(WITH_OFFSET))
+        for table in tables
+    )
+
+
+def _plot_file(dataset: str) -> str:
+    return "curves-" + re.sub(r"[^\w.-]", "_", dataset) + ".png"
+
+
+def _markdown(tables: Sequence[Table], command: str, plotted: Sequence[str]) -> str:
+    blocks = ["# Comparison", "    " + command.replace("\n", "\n    "), LEGEND]
+    for table in tables:
+        blocks.append(f"## {markdown_text(table.dataset)}")
+        blocks.append(f"Features: {markdown_text(table.features())}.")
+        for variant in VARIANTS:
+            header, *body = ([*map(markdown_text, line)] for line in table.cells(variant))
+            lines = [header, [":--", *["--:"] * (len(header) - 1)], *body]
+            blocks.append(f"### {variant.capitalize()}")
+            blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
+        if notes := table.notes():
+            blocks.append("\n".join(f"- {markdown_text(note)}" for note in notes))
+        if table.dataset in plotted:
+            blocks.append(f"![U-S curves]({_plot_file(table.dataset)})")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _latex(tables: Sequence[Table], command: str) -> str:
+    lines = ["% Needs the packages booktabs and graphicx."]
+    lines += [f"% {line}" for line in command.splitlines()]
+    for table in tables:
+        for variant in VARIANTS:
+            cells = table.cells(variant)
+            # In braces, since a rule or a line break would take a leading [ or * as its own.
+            header, *body = (
+                " & ".join([f"{{{latex_text(label)}}}", *map(latex_text, figures)]) + r" \\"
+                for label, *figures in cells
+            )
+            caption = [f"{table.dataset}, {variant}. Features: {table.features()}.", LEGEND]
+            lines += [
+                "",
+                r"\begin{table}",
+                r"\centering",
+                rf"\caption{{{latex_text(' '.join(caption + table.notes()))}}}",
+                r"\resizebox{\linewidth}{!}{%",
+                rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
+                *[r"\toprule", header, r"\midrule", *body, r"\bottomrule"],
+                r"\end{tabular}}",
+                r"\end{table}",
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def _csv(tables: Sequence[Table], command: str) -> str:
+    records = [
+        _record(table.dataset, row, variant) | {"command": command}
+        for table in tables
+        for variant in VARIANTS
+        for row in table.rows
+    ]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(records[0])
+    writer.writerows(map(spreadsheet_text, record.values()) for record in records)
+    return text.getvalue()
+
+
+def _record(dataset: str, row: Row, variant: str) -> dict[str, str]:
+    """The same columns for every row, so that a script can rely on them."""
+    record = {
+        "dataset": dataset,
+        "method": row.label,
+        "offset": "yes" if variant == WITH_OFFSET else "no",
+        "seeds": str(len(row.results)),
+    }
+    for title, spread in row.figures(variant).items():
+        column = re.sub(r"\W+", "_", title.lower())
+        values = {column: spread.mean if spread else None}
+        if title not in PUBLISHED_COLUMNS.values():
+            values[f"{column}_sd"] = spread.deviation if spread else None
+        record |= {key: "" if value is None else f"{value:.2f}" for key, value in values.items()}
+    return record | {
+        "paper_source": row.published.source if row.published else "",
+        "features": row.results[0].data["features"] if row.results else "",
+        "failures": "; ".join(f"seed {seed}: {cause}" for seed, cause in row.failures.items()),
+    }

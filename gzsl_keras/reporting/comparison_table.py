@@ -1,0 +1,136 @@
+"""What a comparison's tables say, whatever their format."""
+
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from gzsl_keras.reporting.published import Published, published_for
+from gzsl_keras.result import Result
+
+TEST_COLUMNS = {
+    "unseen": "U",
+    "seen": "S",
+    "harmonic": "H",
+    "zsl": "ZSL",
+    "zsl_per_image": "ZSL per image",
+    "ausuc": "AUSUC",
+    "ece": "ECE",
+}
+VALIDATION_COLUMNS = {"harmonic": "Val. H", "ausuc": "Val. AUSUC"}
+PUBLISHED_COLUMNS = {
+    key: f"Paper {TEST_COLUMNS[key]}" for key in ("unseen", "seen", "harmonic", "zsl")
+}
+TIME = "Time, s"
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A figure's mean over seeds, and its sample standard deviation if there are several."""
+
+    mean: float
+    deviation: float | None = None
+
+    @classmethod
+    def of(cls, values: Iterable[float | None], scale: float = 1) -> "Spread | None":
+        known = [scale * value for value in values if value is not None]
+        if not known:
+            return None
+        return cls(statistics.fmean(known), statistics.stdev(known) if len(known) > 1 else None)
+
+    def text(self, digits: int) -> str:
+        parts = (part for part in (self.mean, self.deviation) if part is not None)
+        return " ± ".join(f"{part:.{digits}f}" for part in parts)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One method on one data set: a result or a cause of failure for each seed that has ended."""
+
+    label: str
+    results: list[Result] = field(default_factory=list)
+    failures: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def published(self) -> Published | None:
+        # A user's `module:Ale` is named like a built-in method, but is not the paper's.
+        if not self.results or ":" in self.label.split()[0]:
+            return None
+        return published_for(self.results[0])
+
+    def figure(self, variant: str, split: str, key: str) -> Spread | None:
+        """In percent. `split` is "test" or "validation"."""
+        figures = (result.variants[variant][split] for result in self.results)
+        return Spread.of((each[key] for each in figures if each), scale=100)
+
+    def figures(self, variant: str) -> dict[str, Spread | None]:
+        """Every column that a table can have, by its title."""
+        test = {title: self.figure(variant, "test", key) for key, title in TEST_COLUMNS.items()}
+        validation = {
+            title: self.figure(variant, "validation", key)
+            for key, title in VALIDATION_COLUMNS.items()
+        }
+        published = {
+            title: Spread.of([getattr(self.published, key, None)])
+            for key, title in PUBLISHED_COLUMNS.items()
+        }
+        seconds = Spread.of(result.seconds for result in self.results)
+        return test | validation | {TIME: seconds} | published
+
+
+@dataclass(frozen=True)
+class Table:
+    """All methods on one data set."""
+
+    dataset: str
+    rows: list[Row]
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for row in self.rows for result in row.results]
+
+    def cells(self, variant: str) -> list[list[str]]:
+        """The header and then each row, as plain text, with no column that would be empty."""
+        figures = [row.figures(variant) for row in self.rows]
+        titles = [title for title in figures[0] if any(each[title] for each in figures)]
+        if "S" in titles:  # Per-image accuracy is the custom only on the standard split.
+            titles = [title for title in titles if title != TEST_COLUMNS["zsl_per_image"]]
+        lines = [["Method", "Seeds", *titles]]
+        for row, each in zip(self.rows, figures, strict=True):
+            texts = [s.text(0 if t == TIME else 1) if (s := each[t]) else "-" for t in titles]
+            lines.append([row.label, str(len(row.results)), *texts])
+        return lines
+
+    def features(self) -> str:
+        """What the features are, and which rows have which if they differ."""
+        labels: dict[str, list[str]] = {}
+        for row in self.rows:
+            if row.results:
+                labels.setdefault(row.results[0].data["features"], []).append(row.label)
+        if len(labels) < 2:
+            return next(iter(labels), "unknown, as no run has finished")
+        return "; ".join(f"{features} ({', '.join(rows)})" for features, rows in labels.items())
+
+    def failures(self) -> list[str]:
+        return [
+            f"{row.label}, seed {seed}, failed: {cause}"
+            for row in self.rows
+            for seed, cause in sorted(row.failures.items())
+        ]
+
+    def notes(self) -> list[str]:
+        """Sentences that a reader of the figures needs."""
+        notes = []
+        if self.results and not any(result.test for result in self.results):
+            notes.append("There are no test rows. Validation figures run high.")
+        if any(result.seconds is None for result in self.results):
+            notes.append("Times leave out runs that were interrupted and resumed.")
+        sources: dict[str, list[str]] = {}
+        for row in self.rows:
+            if row.published:
+                sources.setdefault(row.published.source, []).append(row.label)
+        if sources:
+            notes.append("The papers' figures have no offset; several were chosen on test rows.")
+        elif self.results and not any(result.data["official"] for result in self.results):
+            notes.append("These figures are not comparable with published ones.")
+        notes += [f"Paper, {', '.join(rows)}: {source}." for source, rows in sources.items()]
+        return notes + self.failures()
