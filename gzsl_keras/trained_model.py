@@ -1,23 +1,21 @@
 """A classifier with its record, and the files that hold them."""
 
-import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import keras
 import numpy as np
 
 from gzsl_keras.atomic import atomic_path
 from gzsl_keras.classifier import Classifier
+from gzsl_keras.data.file_errors import reading
 from gzsl_keras.data.rows import Rows
-from gzsl_keras.errors import InputError
 from gzsl_keras.metrics import Outcomes
 from gzsl_keras.result import Result
-from gzsl_keras.serving.versions import RESULT_FILE, Stored
+from gzsl_keras.serving.safe_loading import load_arrays, load_classifier
+from gzsl_keras.serving.versions import Stored
 from gzsl_keras.training.fold_scores import JoinedScores
 
 MODEL_FILE, VALIDATION_FILE, KEPT_ROWS_FILE = "model.keras", "validation.npz", "kept_rows.npz"
-MOST_UNPACKED_BYTES = 8 * 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,32 +66,22 @@ class TrainedModel:
     def load(cls, path: str | Path) -> "TrainedModel":
         """Opens a version folder, its parent, or a run folder. No code in it is run."""
         stored = Stored.find(Path(path))
-        result = Result.load(stored.files / RESULT_FILE)
-        try:
-            classifier = keras.saving.load_model(
-                _checked(stored.files / MODEL_FILE), safe_mode=True
-            )
-            with np.load(_checked(stored.files / VALIDATION_FILE)) as arrays:
-                values = list(arrays.values())
-            folds = [JoinedScores(*values[i : i + 3]) for i in range(0, len(values), 3)]
-            run_dir = stored.run_dir(result)
-            if run_dir and (run_dir / KEPT_ROWS_FILE).exists():
-                _attach_kept_rows(classifier, _checked(run_dir / KEPT_ROWS_FILE))
-        except (ValueError, TypeError, KeyError, zipfile.BadZipFile) as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(f"cannot open the model in {stored.files}: {cause}") from error
-        return cls(classifier, result, folds)
+        result = stored.result()  # First, so that a newer format is refused as such.
+        classifier = load_classifier(stored.files / MODEL_FILE)
+        run_dir = stored.run_dir(result)
+        if run_dir and (run_dir / KEPT_ROWS_FILE).exists():
+            _attach_kept_rows(classifier, run_dir / KEPT_ROWS_FILE)
+        return cls(classifier, result, _load_folds(stored.files / VALIDATION_FILE))
+
+
+def _load_folds(path: Path) -> list[JoinedScores]:
+    arrays = list(load_arrays(path).values())
+    with reading(path, TypeError):
+        return [JoinedScores(*arrays[start : start + 3]) for start in range(0, len(arrays), 3)]
 
 
 def _attach_kept_rows(classifier: Classifier, path: Path) -> None:
-    with np.load(path) as arrays:
-        for name, scorer in classifier.scorers.items():
-            if f"{name}.labels" in arrays:
-                scorer.kept_rows = Rows(arrays[f"{name}.features"], arrays[f"{name}.labels"])
-
-
-def _checked(path: Path) -> Path:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-            raise InputError(f"{path.name} unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB")
-    return path
+    arrays = load_arrays(path)
+    for name, scorer in classifier.scorers.items():
+        if {f"{name}.features", f"{name}.labels"} <= arrays.keys():
+            scorer.kept_rows = Rows(arrays[f"{name}.features"], arrays[f"{name}.labels"])

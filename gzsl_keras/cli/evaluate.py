@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,9 +17,12 @@ from gzsl_keras.data.task import Task
 from gzsl_keras.errors import InputError
 from gzsl_keras.metrics import measure
 from gzsl_keras.reporting.terminal import figures_table
+from gzsl_keras.serving.versions import Stored
 
 if TYPE_CHECKING:
     from gzsl_keras.classifier import Classifier
+
+logger = logging.getLogger(__name__)
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +32,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def evaluate(flags: argparse.Namespace, load_benchmark: BenchmarkLoader) -> None:
+    Stored.find(flags.model)  # A mistyped path need not wait for TensorFlow.
     start_tensorflow()
     from gzsl_keras.data.folder import read_test_rows
     from gzsl_keras.trained_model import TrainedModel
@@ -58,4 +63,9 @@ def _in_model_order(task: Task, classifier: "Classifier") -> Rows:
     labels = np.array([positions.get(name_key(name), -1) for name in names])[task.test.labels]
     if labels.min() < 0:
         raise InputError(f"the model has no class {names[task.test.labels[labels.argmin()]]!r}")
+    if (classifier.seen[labels] != task.problem.seen[task.test.labels]).any():
+        logger.warning(
+            "%s has other seen classes than the model, so its test rows may have been trained on.",
+            task.origin.name,
+        )
     return replace(task.test, labels=labels)

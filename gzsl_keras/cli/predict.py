@@ -3,6 +3,7 @@
 import argparse
 import csv
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from gzsl_keras.cli.process import start_tensorflow
 from gzsl_keras.errors import InputError
 from gzsl_keras.reporting.escaping import spreadsheet_text
 from gzsl_keras.reporting.terminal import aligned
+from gzsl_keras.serving.versions import Stored
 
 if TYPE_CHECKING:
     from gzsl_keras.trained_model import TrainedModel
@@ -31,6 +33,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def predict(flags: argparse.Namespace) -> None:
     if flags.top < 1:
         raise InputError(f"--top must be at least 1, not {flags.top}")
+    Stored.find(flags.model)  # A mistyped path need not wait for TensorFlow.
+    for path in flags.inputs:
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder")
     start_tensorflow()
     from gzsl_keras.trained_model import TrainedModel
 
@@ -40,6 +46,8 @@ def predict(flags: argparse.Namespace) -> None:
     for names, features in _read(flags.inputs, model):
         rows = (row for chunk in classifier.predict_chunks(features) for row in chunk)
         for name, row in zip(names, rows, strict=True):
+            if not np.isfinite(row).all():
+                raise InputError(f"{name}: the features are too large to score")
             top = [
                 {
                     "class": classifier.class_names[index],
@@ -82,9 +90,17 @@ def _read(inputs: list[Path], model: "TrainedModel") -> Iterator[tuple[list[str]
             model.classifier.check_features(features)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        yield [f"{path}:{row + 1}" for row in range(len(features))], features
+        yield [f"{_printable(path)}:{row + 1}" for row in range(len(features))], features
     if others := [path for path in inputs if path not in tables]:
-        images = find_images(others)
         if (encoder := model.classifier.image_encoder) is None:
-            raise InputError("this model was trained on features, so it cannot read photographs")
-        yield [str(path) for path in images], encoder.encode_files(images)
+            raise InputError(
+                f"{others[0]}: this model was trained on features, "
+                f"so it reads only {', '.join(FEATURE_SUFFIXES)} files"
+            )
+        images = find_images(others)
+        yield [_printable(path) for path in images], encoder.encode_files(images)
+
+
+def _printable(path: Path) -> str:
+    """A file's name need not be UTF-8, but the output is."""
+    return os.fsencode(path).decode(errors="backslashreplace")

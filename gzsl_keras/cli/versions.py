@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,7 @@ def push(flags: argparse.Namespace) -> None:
     with folder.locked():
         if not folder.saved_model.is_dir():
             raise InputError(f"{folder.path} was already pushed, as {folder.result().saved_model}")
-        result = folder.pushed(folder.result(), checks=())
+        result = folder.pushed(replace(folder.result(), run_dir=str(folder.path)), checks=())
         if result.held_back:
             raise InputError(f"cannot push {folder.path}: {result.held_back}")
         folder.finish(result)

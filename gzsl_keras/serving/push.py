@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from gzsl_keras.atomic import atomic_path
+from gzsl_keras.data.names import name_key
 from gzsl_keras.errors import InputError
 from gzsl_keras.result import Result
 from gzsl_keras.serving.versions import EXTRA_ASSETS, RESULT_FILE, versions_in
@@ -15,15 +15,21 @@ from gzsl_keras.serving.versions import EXTRA_ASSETS, RESULT_FILE, versions_in
 ALLOWED_DROP = 0.02
 # The median shift of a feature's mean, in deviations, and the median ratio of its deviations.
 OTHER_FEATURES_SHIFT, OTHER_FEATURES_RATIO = 0.3, 2.0
+# No number, so TF Serving passes it over. One name, so a push clears what a killed one left.
+STAGING = ".partial-push"
 
 Check = Callable[[Result, Result], str | None]
 
 
 def other_features(new: Result, served: Result) -> str | None:
     ours, theirs = new.data, served.data
-    for key in ("width", "backbone", "fine_tuned", "feature_columns"):
+    for key in ("width", "backbone", "fine_tuned"):
         if ours[key] != theirs[key]:
             return f"it takes other features: they differ in {key.replace('_', ' ')}"
+    # Arrays have no column names, and may still hold the features of a table.
+    columns = [list(map(name_key, data["feature_columns"] or [])) for data in (ours, theirs)]
+    if all(columns) and columns[0] != columns[1]:
+        return "it takes other features: they differ in their columns' names or order"
     means, deviations = (
         np.array([data["profile"][key] for data in (ours, theirs)]) for key in ("mean", "deviation")
     )
@@ -31,7 +37,10 @@ def other_features(new: Result, served: Result) -> str | None:
     if varies.any():
         low, high = np.sort(deviations[:, varies], axis=0)
         shift = np.median(np.abs(means[0] - means[1])[varies] / high)
-        if shift > OTHER_FEATURES_SHIFT or np.median(high / low) > OTHER_FEATURES_RATIO:
+        # The mean over a few classes moves by about this much when others join them.
+        fewest = min(sum(entry["seen"] for entry in each.classes) for each in (new, served))
+        allowed_shift = max(OTHER_FEATURES_SHIFT, fewest**-0.5)
+        if shift > allowed_shift or np.median(high / low) > OTHER_FEATURES_RATIO:
             return "it takes other features: their means or spreads are unlike the served model's"
     return None
 
@@ -39,7 +48,9 @@ def other_features(new: Result, served: Result) -> str | None:
 def missing_classes(new: Result, served: Result) -> str | None:
     known = {entry["name"] for entry in new.classes}
     missing = [entry["name"] for entry in served.classes if entry["name"] not in known]
-    return f"it lacks {len(missing)} served classes, such as {missing[0]!r}" if missing else None
+    if missing:
+        return f"it lacks {len(missing)} of the served classes, such as {missing[0]!r}"
+    return None
 
 
 def lower_validation(new: Result, served: Result) -> str | None:
@@ -79,9 +90,22 @@ def push(saved_model: Path, serving: Path, checks: tuple[Check, ...] = ALL_CHECK
                 if objection := check(new, served):
                     raise HeldBack(f"against version {latest.name}, {objection}")
         target = serving / str(int(versions[-1].name) + 1 if versions else 1)
-        with atomic_path(target) as staged:
-            shutil.copytree(saved_model, staged)
+        _copy_whole(saved_model, target)
     return target
+
+
+def _copy_whole(saved_model: Path, target: Path) -> None:
+    """`target` appears complete or not at all. The caller holds the lock."""
+    staged = target.with_name(STAGING)
+    shutil.rmtree(staged, ignore_errors=True)
+    try:
+        shutil.copytree(saved_model, staged)
+        staged.rename(target)
+    except shutil.Error as error:
+        _, _, first_cause = error.args[0][0]  # It lists every file that failed.
+        raise OSError(f"cannot write {target}: {first_cause.partition(': ')[0]}") from error
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
 
 
 def pushed_version(serving: Path, run_id: str) -> Path | None:

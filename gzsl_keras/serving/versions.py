@@ -13,9 +13,11 @@ from gzsl_keras.result import Result
 
 RUNS, EXTRA_ASSETS, RESULT_FILE, UNPUSHED = "runs", "assets.extra", "result.json", "saved_model"
 
+NAME_PATTERN = re.compile(r"\w[\w.-]*")
+
 
 def check_name(name: str) -> None:
-    if not re.fullmatch(r"\w[\w.-]*", name) or name == RUNS:
+    if not NAME_PATTERN.fullmatch(name) or name == RUNS:
         raise InputError(
             f"{name!r} cannot name a model: use letters, digits, '_', '.' and '-', and not {RUNS!r}"
         )
@@ -67,8 +69,9 @@ class Stored:
             return self.folder
         if self.folder.name == UNPUSHED:
             return self.folder.parent
-        if not (self.is_version and result.name and result.run_id):
+        parts = (result.name or "", result.run_id or "")
+        # A stored name such as ".." must not lead outside the output folder.
+        if not (self.is_version and all(map(NAME_PATTERN.fullmatch, parts))):
             return None
-        # Only the last part of each, so that a stored name cannot lead outside the output folder.
-        run_dir = self.folder.parents[1] / RUNS / Path(result.name).name / Path(result.run_id).name
+        run_dir = self.folder.parents[1].joinpath(RUNS, *parts)
         return run_dir if run_dir.is_dir() else None
