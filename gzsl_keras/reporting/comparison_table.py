@@ -121,7 +121,7 @@ class Table:
         """Sentences that a reader of the figures needs."""
         notes = []
         if self.results and not any(result.test for result in self.results):
-            notes.append("There are no test rows. Validation figures run high.")
+            notes.append("There are no test rows, and the validation folds also chose the models.")
         if any(result.seconds is None for result in self.results):
             notes.append("Times leave out runs that were interrupted and resumed.")
         sources: dict[str, list[str]] = {}

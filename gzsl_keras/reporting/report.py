@@ -2,9 +2,69 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from gzsl_keras.atomic import atomic_path
 from gzsl_keras.data.task import Task
+from gzsl_keras.evaluation import CURVE_POINTS
+from gzsl_keras.reporting import run_plots
+from gzsl_keras.reporting.board import write_projector, write_summaries
+from gzsl_keras.reporting.escaping import markdown_text
+from gzsl_keras.reporting.evidence import Evidence
+from gzsl_keras.reporting.feature_map import FeatureMap
+from gzsl_keras.reporting.page import render_page
+from gzsl_keras.result import WITH_OFFSET, WITHOUT_OFFSET
 from gzsl_keras.trained_model import TrainedModel
+
+REPORT_FILE = "report.html"
 
 
 def write_report(model: TrainedModel, task: Task | None, folder: Path, logs: Path) -> None:
-    """Writes `report.html` in `folder`, and the same plots for TensorBoard in `logs`."""
+    """Writes `report.html` in `folder`, and the same plots for TensorBoard in `logs`.
+
+    Without test figures it shows the validation folds, and without `task` no photographs.
+    """
+    classifier = model.classifier
+    evidence = Evidence.of(model, task)
+    plots = {
+        "curve": _curve_plot(model),
+        "reliability": run_plots.reliability_plot(evidence.outcomes),
+        "classes": run_plots.accuracy_plot(
+            evidence.class_accuracies(unseen=True), evidence.class_accuracies(unseen=False)
+        ),
+    }
+    descriptions = dict.fromkeys(plots, f"On the {evidence.split} rows.")
+    if not model.result.curve:
+        descriptions["curve"] = "On the validation rows."
+    mapped = np.zeros(0, int)
+    if features := FeatureMap.of(classifier, task.test if task else None):
+        mapped = features.classes
+        plots["features"] = run_plots.feature_plot(features, classifier.seen)
+        descriptions["features"] = "\n".join(
+            f"1. {markdown_text(classifier.class_names[label])}" for label in mapped
+        )
+    with atomic_path(folder / REPORT_FILE) as staged:
+        page = render_page(model.result, evidence, task, plots, mapped)
+        # A file's name need not be valid Unicode.
+        staged.write_text(page, encoding="utf-8", errors="replace")
+    write_summaries(logs / "final", model.result, plots, descriptions)
+    write_projector(logs, classifier)
+
+
+def _curve_plot(model: TrainedModel) -> bytes:
+    """On the test rows if they hold both kinds of class, and else on each validation fold."""
+    result = model.result
+    if result.curve:
+        split, curves = "test", [np.array([result.curve["unseen"], result.curve["seen"]])]
+    else:
+        split, curves = "validation", []
+        for whole in (fold.curve() for fold in model.folds):
+            points = np.linspace(0, len(whole.seen) - 1, CURVE_POINTS).astype(int)
+            curves.append(np.array([whole.unseen[points], whole.seen[points]]))
+    chosen = getattr(result, split)
+    other = {
+        name: (variant[split]["unseen"], variant[split]["seen"])
+        for name, variant in result.variants.items()
+        if name in (WITH_OFFSET, WITHOUT_OFFSET) and variant["calibration"] != result.calibration
+    }
+    return run_plots.curve_plot(curves, (chosen["unseen"], chosen["seen"]), other)
