@@ -13,7 +13,7 @@ BINS = np.linspace(0, 1, 26)
 def confidence_plot(confidences: Mapping[str, np.ndarray], title: str) -> bytes:
     """A PNG with one panel for each of `confidences`, which are probabilities [rows] by title."""
     with canvas(4.4 * len(confidences), 3.6) as figure:
-        panels = figure.subplots(1, len(confidences), sharey=True, squeeze=False)[0]
+        panels = figure.subplots(1, len(confidences), squeeze=False)[0]
         for axes, (name, values) in zip(panels, confidences.items(), strict=True):
             axes.hist(
                 values,

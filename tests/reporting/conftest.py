@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 import tensorflow as tf
 
@@ -6,5 +8,7 @@ import tensorflow as tf
 def uncompiled():
     """A few steps take far less time than compiling them."""
     tf.config.run_functions_eagerly(True)
-    yield
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*does not apply to tf.data")
+        yield
     tf.config.run_functions_eagerly(False)
