@@ -54,7 +54,7 @@ class TrainedModel:
 
     def save_kept_rows(self, folder: Path) -> None:
         """Writes the training rows that generative scorers keep, apart from what is served."""
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for name, scorer in self.classifier.scorers.items():
             if (rows := scorer.kept_rows) is not None:
                 arrays |= {f"{name}.features": rows.features[:], f"{name}.labels": rows.labels}

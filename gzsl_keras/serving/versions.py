@@ -25,7 +25,7 @@ def check_name(name: str) -> None:
 
 def default_name(method: str, dataset: str, preset: str, ablation: str | None) -> str:
     """Such as `an_gzsl_cub_sentences_paper`."""
-    parts = [method.replace("-", "_"), dataset, preset != "default" and preset, ablation]
+    parts = [method.replace("-", "_"), dataset, None if preset == "default" else preset, ablation]
     return re.sub(r"[^\w.-]+", "_", "_".join(filter(None, parts)))
 
 

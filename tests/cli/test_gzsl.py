@@ -172,7 +172,8 @@ def test_add_classes_makes_the_next_version(gzsl, model, tmp_path):
 def test_a_generative_model_adds_classes_from_its_run_folder(gzsl, error_of, tmp_path):
     models.run(models.generative_model(), tmp_path)
     table = write_csv(tmp_path / "new.csv", [CLASS_HEADER, ["okapi", 1, -1, 0, 2, 0, 1]])
-    assert "15 seen and 6 unseen" in gzsl("add-classes", tmp_path / "model", table)
+    with models.uncompiled():
+        assert "15 seen and 6 unseen" in gzsl("add-classes", tmp_path / "model", table)
     shutil.rmtree(tmp_path / "runs")
     assert "run folder is gone" in error_of("add-classes", tmp_path / "model/1", table)
 

@@ -88,9 +88,14 @@ def test_more_rows_and_classes_are_pushed_but_fewer_classes_are_not(offer):
         {"feature_columns": None},
     ],
 )
-def test_harmless_changes_and_another_seed_are_pushed(offer, change):
+def test_harmless_changes_are_pushed(offer, change):
     offer(changed(feature_columns=["a", "b"]))
-    assert offer(replace(changed(**change), seed=1)) == 2
+    assert offer(changed(**change)) == 2
+
+
+def test_another_seed_is_pushed(offer):
+    offer(changed())
+    assert offer(gaussian(TASK, seed=1).result) == 2
 
 
 def test_a_version_from_elsewhere_is_not_replaced_unasked(offer, tmp_path):
