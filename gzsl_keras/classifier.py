@@ -114,7 +114,10 @@ class Classifier(Composite):
         """Probabilities for features [rows, width], a few rows at a time."""
         self.check_features(features)
         for start in range(0, len(features), self._chunk_rows):
-            yield self(features[start : start + self._chunk_rows]).numpy()
+            probabilities = self(features[start : start + self._chunk_rows]).numpy()
+            if not (finite := np.isfinite(probabilities).all(axis=1)).all():
+                raise InputError(f"row {start + finite.argmin() + 1} is too large to score")
+            yield probabilities
 
     def check_features(self, features: np.ndarray) -> None:
         if features.ndim != 2 or features.shape[1] != self.width or not len(features):

@@ -54,7 +54,7 @@ def train(
         raise InputError("--unseen-share chooses the offset, which these settings turn off")
     started = time.monotonic()
     problem = task.problem
-    folds = make_folds(problem, method.fold_count, task.validation_classes)
+    folds = make_folds(problem, method.fold_count(problem), task.validation_classes)
     fits = len(method.members()) * (max(tune, 1) * len(folds) + 1)
     with tempfile.TemporaryDirectory() as scratch, Progress(fits, show_progress) as progress:
         job = Job(seed, devices or Devices.select(), work or Path(scratch), logs, progress)

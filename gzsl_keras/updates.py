@@ -28,6 +28,7 @@ def add_classes(model: TrainedModel, names: Sequence[str], semantics: ArrayLike)
         semantics: [new classes, semantic width], made as the model's own were.
     """
     old = model.classifier
+    names = [str(name) for name in names]
     semantics = np.asarray(semantics, np.float32)
     if not len(names) or semantics.shape != (len(names), old.semantics.shape[1]):
         raise InputError(

@@ -1,8 +1,29 @@
 """Tiny generated tasks that any sound method can learn."""
 
+from dataclasses import fields
+
 import numpy as np
 
 from gzsl_keras.data.task import Task
+
+# Settings under which any method that has them learns such a task in a moment.
+QUICK = {
+    "folds": 1,
+    "rounds": 1,
+    "steps": 300,
+    "batch_size": 32,
+    "learning_rate": 3e-3,
+    "hidden": 32,
+    "latent": 8,
+    "embedding_width": 16,
+    "critic_steps": 1,
+    "head_rate": 1e-2,
+    "head_epochs": 4.0,
+}
+
+
+def quick(kind, **settings):
+    return kind(**{f.name: QUICK[f.name] for f in fields(kind) if f.name in QUICK} | settings)
 
 
 def make_task(classes=20, rows=20, width=16, seed=0, noise=0.7, transform=lambda x: x):

@@ -46,8 +46,6 @@ def predict(flags: argparse.Namespace) -> None:
     for names, features in _read(flags.inputs, model):
         rows = (row for chunk in classifier.predict_chunks(features) for row in chunk)
         for name, row in zip(names, rows, strict=True):
-            if not np.isfinite(row).all():
-                raise InputError(f"{name}: the features are too large to score")
             top = [
                 {
                     "class": classifier.class_names[index],

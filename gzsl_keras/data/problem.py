@@ -45,9 +45,5 @@ class Problem:
         """SHA-256 of the class table and the training rows."""
         digest = hashlib.sha256(json.dumps(self.class_names).encode())
         digest.update(self.semantics.astype(np.float32).tobytes())
-        for features, labels in self.train.chunks():
-            digest.update(features.tobytes())
-            digest.update(labels.astype(np.int64).tobytes())
-        if self.train.groups is not None:
-            digest.update(np.unique(self.train.groups, return_inverse=True)[1].tobytes())
+        digest.update(self.train.fingerprint.encode())
         return digest.hexdigest()

@@ -1,5 +1,6 @@
 """Labelled examples, in memory or on disk, behind one interface."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,6 +34,16 @@ class Rows:
     @cached_property
     def width(self) -> int:
         return self.features[:1].shape[1]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """SHA-256 of the features, labels and groups."""
+        digest = hashlib.sha256(self.labels.astype(np.int64).tobytes())
+        for features, _ in self.chunks():
+            digest.update(np.ascontiguousarray(features).data)
+        if self.groups is not None:
+            digest.update(np.unique(self.groups, return_inverse=True)[1].tobytes())
+        return digest.hexdigest()
 
     def chunks(self, size: int = CHUNK_ROWS) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yields features [<= size, width] and labels [<= size], each row once and in order."""

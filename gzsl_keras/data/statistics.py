@@ -53,6 +53,13 @@ def class_means(rows: Rows, classes: int) -> tuple[np.ndarray, np.ndarray]:
     return (sums / np.maximum(counts, 1)[:, None]).astype(np.float32), counts
 
 
+def within_class_deviations(rows: Rows, classes: int) -> np.ndarray:
+    """[width], each feature's pooled deviation from its class's mean."""
+    means, _ = class_means(rows, classes)
+    squares = sum(((x - means[labels]) ** 2).sum(axis=0) for x, labels in rows.chunks())
+    return np.sqrt(squares / len(rows))
+
+
 def _class_sums(features: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
     ones, rows = np.ones(len(labels), np.float32), np.arange(len(labels))
     return scipy.sparse.csr_array((ones, (labels, rows)), (classes, len(rows))) @ features

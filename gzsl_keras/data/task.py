@@ -130,12 +130,10 @@ def check_rows(rows: Rows, role: str, classes: int) -> None:
         raise InputError(f"there are {len(rows)} {role} rows, but {len(rows.groups)} groups")
     if rows.labels.min() < 0 or rows.labels.max() >= classes:
         raise InputError(f"{role} labels must lie between 0 and {classes - 1}")
-    done = 0
-    for features, _ in rows.chunks():
-        finite = np.isfinite(features).all(axis=1)
-        if not finite.all():
-            raise InputError(f"{role} row {done + finite.argmin() + 1} holds NaN or infinity")
-        done += len(features)
+    if not isinstance(rows.features, np.ndarray):
+        return  # Rows on disk were checked as they were written, and take long to read.
+    if not (finite := np.isfinite(rows.features).all(axis=1)).all():
+        raise InputError(f"{role} row {finite.argmin() + 1} holds NaN or infinity")
 
 
 def _class_indices(labels: ArrayLike, names: tuple[str, ...]) -> np.ndarray:

@@ -28,6 +28,7 @@ class AnGzsl(GenerativeMethod):
     from its authors' cycle-WGAN code, whose cycle weight is on the mean squared error.
     """
 
+    usual_steps = 200
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "paper": {
             "folds": 1,
@@ -46,12 +47,16 @@ class AnGzsl(GenerativeMethod):
             "scale_semantics": False,
             "anchor_ridge": 0.0,
             "cycle_weight": 0.01,
-            "head_weight_decay": 0.0,
+            "head_epochs": 1.0,
+            "head_rate": 1e-3,
             "temperature_search": "loss",
         }
     }
 
-    anchor_ridge: float = 0.5
+    shrinkage: float = 10.0
+    anchor_ridge: float = 1.0
+    head_epochs: float = 0.5
+    head_rate: float = 3e-4
     cycle_weight: float = setting(0.01, "of the cycle loss's mean squared error", least=0)
     dropout: float = setting(0.2, "on the features of both heads", least=0, below=1)
     dropout_passes: int = setting(8, "the most Monte-Carlo dropout passes", least=1)

@@ -87,7 +87,7 @@ class Dcn(IterativeMethod):
     )
     scale_semantics: bool = setting(True, "centre, rotate and scale the semantics")
     semantic_power: float = setting(
-        0.75, "power of the semantics' singular values: 1 keeps them, 0 whitens", least=0
+        0.5, "power of the semantics' singular values: 1 keeps them, 0 whitens", least=0
     )
     similarity: str = setting(
         "cosine", "how embeddings are compared", choices=("cosine", "inner-product")
@@ -108,9 +108,8 @@ class Dcn(IterativeMethod):
     finetune_epochs: float = setting(2.0, "the most epochs of fine-tuning", above=0)
     backbone_rate: float = setting(1e-5, "the backbone's learning rate in fine-tuning", above=0)
 
-    @property
-    def fold_count(self) -> int:
-        return self.folds or (1 if self.finetune else super().fold_count)
+    def fold_count(self, problem: Problem) -> int:
+        return self.folds or (1 if self.finetune else super().fold_count(problem))
 
     @property
     def ablated(self) -> str | None:

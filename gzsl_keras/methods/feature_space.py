@@ -14,7 +14,9 @@ from gzsl_keras.networks.preprocessing import Preprocessing
 SAMPLE_ROWS = 20_000
 # Features may differ this much in spread from the median one before they are evened out.
 # Within that range the differences carry information; beyond it they come from units.
-SPREAD_RANGE = 4.0
+SPREAD_RANGE = 3.0
+# A feature whose range is this many deviations is rarely active, and must not be magnified.
+RARE_RANGE = 20.0
 # Normalising a row discards its length, which is too much of a row with few features.
 NARROWEST_FOR_ROOTS = 64
 WIDEST = 16_384  # Whitening needs a width x width matrix.
@@ -47,7 +49,7 @@ def fit_scaling(problem: Problem, kind: str) -> Preprocessing:
     if kind == "auto" and low.min() >= 0 and rows.width >= NARROWEST_FOR_ROOTS:
         layer = Preprocessing(rows.width, root=True)
         layer.origin.assign(low)
-        layer.scale.assign(_even_out(np.sqrt(features - low).std(axis=0), low < high))
+        layer.scale.assign(_even_out(np.sqrt(features - low).std(axis=0), np.sqrt(high - low)))
         layer.norm_weights.assign(layer.scale**2)
         normalised = layer.transform(features)
         gain = 1 / np.sqrt(normalised.var(axis=0).mean() + 1e-30)
@@ -56,7 +58,7 @@ def fit_scaling(problem: Problem, kind: str) -> Preprocessing:
         return layer
     mean, deviation = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
     if kind == "auto":
-        scale = _even_out(deviation, low < high)
+        scale = _even_out(deviation, high - low)
         scale /= np.sqrt(np.mean((deviation * scale) ** 2))
     else:
         scale = _inverse(deviation, low < high)
@@ -136,10 +138,16 @@ def _principal_axes(problem: Problem, scaling: str) -> _Axes:
     return known[scaling]
 
 
-def _even_out(deviation: np.ndarray, varies: np.ndarray) -> np.ndarray:
-    median = np.median(deviation[varies])
-    allowed = np.clip(deviation / median, 1 / SPREAD_RANGE, SPREAD_RANGE)
-    return allowed * _inverse(deviation, varies)
+def _even_out(deviation: np.ndarray, extent: np.ndarray) -> np.ndarray:
+    """[width], factors that bring features of another unit to the spread of the median one."""
+    varies = extent > 0
+    ratio = deviation / np.median(deviation[varies])
+    unlike = (ratio > SPREAD_RANGE) | (
+        (ratio < 1 / SPREAD_RANGE) & (extent < RARE_RANGE * deviation)
+    )
+    # Where most differ there is no common unit, and no difference in spread means anything.
+    standardised = unlike | (unlike[varies].mean() > 0.5)
+    return np.where(standardised, 1, ratio) * _inverse(deviation, varies)
 
 
 def _inverse(values: np.ndarray, varies: np.ndarray) -> np.ndarray:

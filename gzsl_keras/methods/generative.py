@@ -28,7 +28,7 @@ PRETRAINING_STEPS = 300
 class GenerativeMethod(IterativeMethod):
     """Each round trains the generator and its critic, then the heads on what it generates."""
 
-    usual_steps = 300
+    usual_steps = 800
 
     hidden: int = setting(512, "hidden units of the generator and of the critic", least=1)
     noise_width: int = setting(64, "width of the noise; 0 is as wide as the semantics", least=0)
@@ -39,7 +39,7 @@ class GenerativeMethod(IterativeMethod):
     )
     scale_semantics: bool = setting(True, "centre, rotate and scale the semantics")
     semantic_power: float = setting(
-        0.75, "power of the semantics' singular values: 1 keeps them, 0 whitens", least=0
+        0.5, "power of the semantics' singular values: 1 keeps them, 0 whitens", least=0
     )
     anchor_ridge: float = setting(
         0.0,
@@ -53,7 +53,6 @@ class GenerativeMethod(IterativeMethod):
     head_epochs: float = setting(1.0, "epochs that the heads train in each round", above=0)
     head_batch_size: int = setting(256, "real and generated rows per step of the heads", least=2)
     head_rate: float = setting(1e-3, "the heads' learning rate", above=0)
-    head_weight_decay: float = setting(0.0, "the heads' decoupled weight decay", least=0)
     precision: str = setting(
         "auto",
         "of the WGAN's matrix products; auto is bfloat16 where the hardware has it",
@@ -84,13 +83,12 @@ class GenerativeMethod(IterativeMethod):
             batch_size=self.head_batch_size,
             real_rows=min(max(real_rows, 1), self.head_batch_size - 1),
             rate=self.head_rate,
-            weight_decay=self.head_weight_decay,
         )
 
     def fit(self, problem: Problem, run: "Run") -> "Scorer":
         import keras
 
-        from gzsl_keras.data.statistics import class_means
+        from gzsl_keras.data.statistics import class_means, within_class_deviations
         from gzsl_keras.methods.semantic_space import fit_mean_predictor, fit_semantic_map
         from gzsl_keras.networks.augmentation import AugmentationNetwork
         from gzsl_keras.networks.generative_scorer import GenerativeScorer, anchors_for, heads_stage
@@ -127,6 +125,8 @@ class GenerativeMethod(IterativeMethod):
                 resolve_precision(self.precision),
                 run.seed,
             )
+            if generator.noise_scale is not None:
+                generator.noise_scale.assign(within_class_deviations(kept_rows, len(conditions)))
             network = AugmentationNetwork(
                 generator,
                 conditions,

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from gzsl_keras.networks.scorer import Scorer
     from gzsl_keras.training.run import Run
 
+FEW_ROWS, MANY_ROWS = 2_000, 200_000
+
 SearchSpace = dict[str, LogRange | Sequence[Any]]
 
 
@@ -27,7 +29,7 @@ class Method(ABC):
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
 
     folds: int | None = setting(
-        None, "validation folds; unset, as many as suit the method's cost", least=1
+        None, "validation folds; unset, 3, or 5 for little data and 1 for very much", least=1
     )
     offset: bool = setting(True, "balance seen and unseen classes by an offset from validation")
 
@@ -53,9 +55,10 @@ class Method(ABC):
 
         return name_of(type(self))
 
-    @property
-    def fold_count(self) -> int:
-        return self.folds or 4
+    def fold_count(self, problem: Problem) -> int:
+        """The same for all methods, so that their validation figures compare."""
+        rows = len(problem.train)
+        return self.folds or (5 if rows < FEW_ROWS else 1 if rows > MANY_ROWS else 3)
 
     @property
     def selects_candidate(self) -> bool:
@@ -129,10 +132,6 @@ class IterativeMethod(PreprocessedMethod):
     select_length: bool = setting(True, "refit for the length that did best on validation")
     batch_size: int = setting(128, "rows per step, over all devices", least=1)
     learning_rate: float = setting(1e-3, "of the main optimiser", above=0)
-
-    @property
-    def fold_count(self) -> int:
-        return self.folds or 3
 
     @property
     def selects_candidate(self) -> bool:

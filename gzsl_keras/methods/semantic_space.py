@@ -42,7 +42,7 @@ def fit_mean_predictor(
     """
     semantic_map = fit_semantic_map(semantics, power)
     points = semantic_map(semantics)
-    similarities = Similarities(*points.shape, gamma)
+    similarities = Similarities(points.shape[0], points.shape[1], gamma)
     similarities.set_weights([points])
     # `Similarities` leaves out the constant 1 / gamma, which returns here and in the bias.
     gram = similarities(points).numpy().astype(float) + 1 / gamma

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from gzsl_keras.networks.layers import chain, dense
 from gzsl_keras.networks.losses import cross_entropy
-from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.network import Losses, Network, split_key
 
 Gaussian = tuple[tf.Tensor, tf.Tensor]  # Mean and log-variance, [batch, latent] each.
 # Weight, and the shares of training over which it rises from 0: the paper's, for 100 epochs.
@@ -70,7 +70,7 @@ class AlignedVaes(Network):
     def losses_on(self, inputs: tf.Tensor, labels: tf.Tensor, key: tf.Tensor) -> Losses:
         originals = inputs, tf.gather(self.semantics, labels)
         latents = [tf.split(self.encoders[i](originals[i]), 2, axis=1) for i in (0, 1)]
-        codes = [_sample(latents[i], tf.random.fold_in(key, i)) for i in (0, 1)]
+        codes = [_sample(latents[i], split_key(key, 2)[i]) for i in (0, 1)]
 
         def error(source: int, target: int) -> tf.Tensor:
             decoded = self.decoders[target](codes[source])
@@ -107,7 +107,7 @@ class LatentClassifier(Network):
         return self.softmax.trainable_variables
 
     def losses_on(self, inputs: tf.Tensor, labels: tf.Tensor, key: tf.Tensor) -> Losses:
-        keys = tf.random.split(key)
+        keys = split_key(key, 2)
         picks = tf.random.stateless_uniform(
             tf.shape(labels), keys[0], 0, len(self.unseen), tf.int32
         )

@@ -10,7 +10,7 @@ from gzsl_keras.networks.critic import Critic
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.layers import dense
 from gzsl_keras.networks.losses import cross_entropy
-from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.network import Losses, Network, split_key
 
 
 @keras.saving.register_keras_serializable(package="gzsl_keras")
@@ -132,7 +132,7 @@ class AugmentationNetwork(Network):
             Noise [rows, ...] and mixing weights [rows, 1] for the critic's steps; then unseen
             classes [batch] and noise [2 batch, ...] for the generator's.
         """
-        keys = tf.random.split(self.noise_key(self.generator_optimizer.iterations), 4)
+        keys = split_key(self.noise_key(self.generator_optimizer.iterations), 4)
         batch = rows // self.critic_steps
         unseen = np.flatnonzero(~self.seen).astype(np.int32)
         picks = tf.random.stateless_uniform([batch], keys[2], 0, len(unseen), tf.int32)

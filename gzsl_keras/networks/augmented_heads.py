@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.losses import cross_entropy, mean_violation
-from gzsl_keras.networks.network import Losses, Network, dropout
+from gzsl_keras.networks.network import Losses, Network, dropout, split_key
 from gzsl_keras.networks.scorer import Head
 
 
@@ -20,7 +20,6 @@ class HeadPlan:
         batch_size: Real and generated rows together.
         real_rows: How many of them are real.
         rate: Adam's learning rate.
-        weight_decay: Decoupled from the gradient.
         semantic: Whether there is a semantic head beside the visual one.
         dropout: On the features, in training and in Monte-Carlo passes.
         passes: How many Monte-Carlo passes the heads offer.
@@ -29,7 +28,6 @@ class HeadPlan:
     batch_size: int
     real_rows: int
     rate: float
-    weight_decay: float
     semantic: bool = False
     dropout: float = 0.0
     passes: int = 0
@@ -77,7 +75,7 @@ class AugmentedHeads(Network):
         return [variable for variable in own if variable is not None]
 
     def losses_on(self, inputs: tf.Tensor, labels: tf.Tensor, key: tf.Tensor) -> Losses:
-        keys = tf.random.split(key, 3)
+        keys = split_key(key, 3)
         classes = len(self.semantics)
         drawn = tf.random.stateless_uniform([self.generated_rows], keys[0], 0, classes, tf.int32)
         noise = self.generator.noise(self.generated_rows, keys[1])

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from gzsl_keras.networks.losses import cross_entropy, entropy
-from gzsl_keras.networks.network import Losses, Network, dropout, jitter
+from gzsl_keras.networks.network import Losses, Network, dropout, jitter, split_key
 
 
 @keras.saving.register_keras_serializable(package="gzsl_keras")
@@ -72,6 +72,7 @@ class DCN(Network):
         self.backbone = backbone
         self.backbone_rate = backbone_rate
         if backbone is not None:
+            self.compilable = False  # A backbone takes XLA longer to compile than it saves.
             # Pretrained weights need far smaller steps than the towers.
             self.backbone_optimizer = keras.optimizers.Adam(backbone_rate)
             self.backbone_optimizer.build(backbone.trainable_variables)
@@ -89,16 +90,12 @@ class DCN(Network):
     def optimizers(self) -> list[keras.optimizers.Optimizer]:
         return [self.optimizer] + ([] if self.backbone is None else [self.backbone_optimizer])
 
-    @property
-    def compilable(self) -> bool:
-        return self.backbone is None
-
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         """Scores [batch, classes] (eq. 2), divided by the temperature."""
         return self._scores(self._features(inputs), self.semantics) / self.temperature
 
     def losses_on(self, inputs: tf.Tensor, labels: tf.Tensor, key: tf.Tensor) -> Losses:
-        keys = tf.random.split(key)
+        keys = split_key(key, 2)
         scores = self._scores(
             dropout(self._features(inputs), self.dropout, keys[0]),
             jitter(self.semantics, self.semantic_noise, keys[1]),

@@ -38,7 +38,7 @@ def heads_stage(
         network,
         run.batches(rows, plan.real_rows),
         steps,
-        lambda: keras.optimizers.Adam(plan.rate, weight_decay=plan.weight_decay or None),
+        lambda: keras.optimizers.Adam(plan.rate),
     )
 
 

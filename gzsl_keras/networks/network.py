@@ -10,6 +10,7 @@ import tensorflow as tf
 from gzsl_keras.networks.scorer import Composite
 
 Losses = dict[str, tf.Tensor]
+MOST_KEYS_PER_STEP = 16
 
 
 class Network(Composite):
@@ -23,6 +24,7 @@ class Network(Composite):
     """
 
     logged: ClassVar[tuple[str, ...]] = ("loss",)
+    compilable = True  # Whether XLA should compile the step.
 
     def __init__(self, seed: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -75,19 +77,15 @@ class Network(Composite):
     def noise_key(self, step: keras.Variable) -> tf.Tensor:
         """[2], different for every seed, step and replica."""
         replica = tf.distribute.get_replica_context().replica_id_in_sync_group
-        key = tf.stack([tf.constant(self.seed, tf.int64), tf.cast(step, tf.int64)])
-        return tf.random.fold_in(key, tf.cast(replica, tf.int64))
+        replicas = self.distribute_strategy.num_replicas_in_sync
+        draw = tf.cast(step, tf.int64) * replicas + tf.cast(replica, tf.int64)
+        return tf.stack([tf.constant(self.seed, tf.int64), draw * MOST_KEYS_PER_STEP])
 
     def per_replica(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Compiles `function` by itself where the whole step cannot be: around an all-reduce."""
         if self.distribute_strategy.num_replicas_in_sync > 1 and self.compilable:
             return tf.function(function, jit_compile=True, autograph=False)
         return function
-
-    @property
-    def compilable(self) -> bool:
-        """Whether XLA should compile the step."""
-        return True
 
     def descend(
         self,
@@ -105,6 +103,11 @@ class Network(Composite):
         for tracker in self.trackers:
             tracker.update_state(losses[tracker.name])
         return {tracker.name: tracker.result() for tracker in self.trackers}
+
+
+def split_key(key: tf.Tensor, count: int) -> list[tf.Tensor]:
+    """Keys for independent draws. `tf.random.split` would add a second to every compilation."""
+    return [key + [0, index] for index in range(count)]  # noqa: RUF005
 
 
 def dropout(features: tf.Tensor, rate: float, key: tf.Tensor) -> tf.Tensor:

@@ -71,7 +71,7 @@ def summary(result: Result) -> str:
         if rows:
             blocks.append(figures_table(split.capitalize(), rows))
     if result.test is None:
-        blocks.append("No test rows were scored: these are validation figures, which run high.")
+        blocks.append("No test rows were scored: these figures are from validation alone.")
     elif result.test["seen"] is None:
         blocks.append(f"ZSL per image: {percent(result.test['zsl_per_image'])}%")
     chosen = calibration_lines(result)

@@ -51,9 +51,10 @@ class RunFolder:
             if not run.differences(request):
                 return run
         if runs and not runs[0].finished:
+            differences = ", ".join(runs[0].differences(request))
             raise InputError(
-                f"cannot resume {runs[0].path}: it differs in {', '.join(runs[0].differences(request))}"
-                "; repeat its command, or leave out --resume to start afresh"
+                f"cannot resume {runs[0].path}: it differs in {differences}; "
+                "repeat its command, or leave out --resume to start afresh"
             )
         return None
 

@@ -5,6 +5,7 @@ import shutil
 import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,10 +44,20 @@ class Options:
 
 def run_training(method: Method, task: Task, options: Options, devices: Devices) -> Result | None:
     """Makes a whole run. Workers other than the chief write nothing, and return None."""
-    choices = {"seed": options.seed, "tune": options.tune, "unseen_share": options.unseen_share}
-    request = asdict(method) | choices
-    request |= {"method": method.name, "data": task.problem.fingerprint}
-    request |= {"validation_classes": task.validation_classes, "format_version": FORMAT_VERSION}
+    choices: dict[str, Any] = {
+        "seed": options.seed,
+        "tune": options.tune,
+        "unseen_share": options.unseen_share,
+    }
+    request = {
+        "method": method.name,
+        **asdict(method),
+        **choices,
+        "training data": [task.problem.fingerprint, task.validation_classes],
+        "test data": task.test and task.test.fingerprint,
+        "replicas": devices.replicas,
+        "format version": FORMAT_VERSION,
+    }
     devices.require_agreement(request)
     if not devices.is_chief:
         if not devices.share_number(False):

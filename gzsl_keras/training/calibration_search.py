@@ -97,13 +97,14 @@ def _blend(folds: Sequence[FoldScores], own: dict[str, float]) -> Calibration:
         return Calibration({head: own[head] for head in weights}, "product", weights)
 
     votes: Counter[str] = Counter()
-    path = []
+    best = -1.0
     for _ in range(BLEND_VOTES):
         trials = [votes + Counter([head]) for head in own]
         areas = [_ausuc(folds, weighted(trial)) for trial in trials]
-        votes = trials[int(np.argmax(areas))]
-        path.append((max(areas), weighted(votes)))
-    return max(path, key=lambda step: step[0])[1]
+        if max(areas) < best + WORTHWHILE_GAIN / 4:
+            break
+        best, votes = max(areas), trials[int(np.argmax(areas))]
+    return weighted(votes)
 
 
 def _ausuc(folds: Sequence[FoldScores], calibration: Calibration) -> float:

@@ -28,7 +28,7 @@ def tune(
     space = method.search_space()
     if not space:
         raise InputError(f"{method.name} has no settings to tune")
-    distributions = {
+    distributions: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.FloatDistribution(*values, log=True)
         if isinstance(values, LogRange)
         else optuna.distributions.CategoricalDistribution(values)

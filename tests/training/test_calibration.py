@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import log_softmax, softmax
+
+from gzsl_keras.calibration import Calibration
+from gzsl_keras.training.calibration_search import balance, best_offset, weigh_heads
+from gzsl_keras.training.fold_scores import FoldScores, JoinedScores, mean_metrics
+
+SEEN = np.arange(8) % 2 == 0
+LABELS = np.arange(4000) % 8
+
+
+def scores(seed, signal=2.0, bias=0.0, passes=1):
+    """Gaussian scores, which are exact log-likelihoods once multiplied by `signal`."""
+    noise = np.random.default_rng(seed).normal(size=(len(LABELS), passes, 8))
+    return (noise + signal * np.eye(8)[LABELS, None] + bias * SEEN).astype(np.float32)
+
+
+def joined(values):
+    return [JoinedScores(log_softmax(values[:, 0], axis=1), LABELS, SEEN)]
+
+
+def test_heads_and_dropout_passes_are_averaged_as_in_equation_1():
+    visual, semantic = scores(0, passes=3), scores(1, passes=3)
+    found = Calibration({"v": 2.0, "s": 0.5}).joined({"v": visual, "s": semantic})
+    expected = (softmax(visual / 2, axis=2) + softmax(semantic / 0.5, axis=2)).mean(axis=1) / 2
+    np.testing.assert_allclose(np.exp(found), expected, atol=1e-6)
+
+
+@given(st.floats(0.05, 20), st.floats(0.05, 20), st.floats(-30, 30), st.floats(0.05, 20))
+def test_probabilities_sum_to_one_and_the_final_temperature_changes_no_prediction(
+    first, second, offset, final
+):
+    heads = {"a": 50 * scores(0)[:50], "b": scores(1)[:50]}
+    calibration = Calibration({"a": first, "b": second}, offset=offset, final_temperature=final)
+    before = calibration.joined(heads).numpy()
+    probabilities = np.exp(calibration.balanced(before, SEEN))
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+    shifted = before - offset * SEEN
+    chosen = shifted[np.arange(50), probabilities.argmax(axis=1)]
+    np.testing.assert_allclose(chosen, shifted.max(axis=1), atol=1e-4)
+
+
+@given(st.integers(0, 1000), st.floats(-5, 5))
+def test_the_offset_undoes_a_bias_toward_seen_classes(seed, bias):
+    assert best_offset(joined(scores(seed, bias=bias))) == pytest.approx(bias, abs=0.45)
+
+
+def test_the_offset_follows_the_log_odds_of_the_unseen_share():
+    folds = joined(2 * scores(0))
+    for share in (0.1, 0.5, 0.9):
+        assert best_offset(folds, share) == pytest.approx(np.log(share / (1 - share)), abs=0.6)
+
+
+def test_temperatures_make_overconfident_scores_honest():
+    folds = joined(10 * scores(0))
+    calibration = balance(folds, Calibration({}))
+    assert calibration.final_temperature == pytest.approx(5, rel=0.15)
+    assert mean_metrics(folds, calibration).ece < 0.03 < mean_metrics(folds, Calibration({})).ece
+    by_loss = weigh_heads([FoldScores({"a": 10 * scores(0)}, LABELS, SEEN)], "loss")
+    assert by_loss.temperatures["a"] == pytest.approx(5, rel=0.1)
+
+
+def test_dropout_passes_are_kept_only_where_they_pay():
+    def passes_kept(values):
+        return weigh_heads([FoldScores({"a": values}, LABELS, SEEN)], "ausuc").passes
+
+    assert passes_kept(scores(0, signal=1, passes=9)) == 8
+    assert passes_kept(np.repeat(scores(0, signal=1), 9, axis=1)) == 0
+
+
+def test_a_blend_keeps_independent_heads_and_drops_a_misleading_one():
+    heads = {"a": scores(0, 1.5), "b": scores(1, 1.5), "wrong": scores(2, -1)}
+    calibration = weigh_heads([FoldScores(heads, LABELS, SEEN)], "blend")
+    assert calibration.weights == {"a": 0.5, "b": 0.5}
