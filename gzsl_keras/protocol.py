@@ -16,7 +16,7 @@ from gzsl_keras.evaluation import describe_data, with_test_figures
 from gzsl_keras.methods.method import Method
 from gzsl_keras.result import WITH_OFFSET, WITHOUT_OFFSET, Result
 from gzsl_keras.trained_model import TrainedModel
-from gzsl_keras.training.calibration_search import balance, weigh_heads
+from gzsl_keras.training.calibration_search import balance, own_temperatures, weigh_heads
 from gzsl_keras.training.devices import Devices
 from gzsl_keras.training.fold_scores import FoldScores, mean_metrics
 from gzsl_keras.training.job import Job
@@ -141,7 +141,7 @@ def _calibrate_variants(
     """Each way to join the heads, with its own offset and its validation figures."""
     ways = {WITH_OFFSET: (weighed, True), WITHOUT_OFFSET: (weighed, False)} | {
         name: (calibration, method.offset)
-        for name, calibration in method.variants(weighed, list(scores[0].heads)).items()
+        for name, calibration in method.variants(weighed, own_temperatures(scores)).items()
     }
     variants = {}
     for name, (calibration, use_offset) in ways.items():

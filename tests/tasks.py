@@ -15,7 +15,6 @@ QUICK = {
     "learning_rate": 3e-3,
     "hidden": 32,
     "latent": 8,
-    "embedding_width": 16,
     "critic_steps": 1,
     "head_rate": 1e-2,
     "head_epochs": 4.0,
@@ -23,7 +22,9 @@ QUICK = {
 
 
 def quick(kind, **settings):
-    return kind(**{f.name: QUICK[f.name] for f in fields(kind) if f.name in QUICK} | settings)
+    # A setting that is off by default stays off.
+    known = {f.name: QUICK[f.name] for f in fields(kind) if f.name in QUICK and f.default != 0}
+    return kind(**known | settings)
 
 
 def make_task(classes=20, rows=20, width=16, seed=0, noise=0.7, transform=lambda x: x):

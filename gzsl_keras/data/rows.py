@@ -66,6 +66,12 @@ class Rows:
             return replace(self, features=self.features.map(transform))
         return replace(self, features=np.concatenate([transform(x) for x, _ in self.chunks()]))
 
+    def about(self, count: int) -> "Rows":
+        """All rows if they are at most `count`, else about that many, evenly over the classes."""
+        if len(self) <= count:
+            return self
+        return self.sample(per_class=max(2, count // len(np.unique(self.labels))))
+
     def sample(self, per_class: int, seed: int = 0) -> "Rows":
         """At most `per_class` random rows of each class, in their present order."""
         order = np.random.default_rng(seed).permutation(len(self))

@@ -13,6 +13,7 @@ METHODS = {
     "dcn": "gzsl_keras.methods.dcn:Dcn",
     "auto": "gzsl_keras.methods.auto:Auto",
     "gaussian": "gzsl_keras.methods.gaussian:Gaussian",
+    "kernel": "gzsl_keras.methods.kernel:Kernel",
     "dap": "gzsl_keras.methods.dap:Dap",
     "cmt": "gzsl_keras.methods.cmt:Cmt",
     "conse": "gzsl_keras.methods.conse:Conse",

@@ -1,6 +1,6 @@
 """AN-GZSL: Felix, Sasdelli, Reid and Carneiro, ACCV 2020."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -87,17 +87,19 @@ class AnGzsl(GenerativeMethod):
         return replace(plan, semantic=True, dropout=self.dropout, passes=self.dropout_passes)
 
     def variants(
-        self, calibration: "Calibration", heads: Sequence[str]
+        self, calibration: "Calibration", own_temperatures: Mapping[str, float]
     ) -> dict[str, "Calibration"]:
         """The rows of the paper's Table 1."""
         alone = {
             f"{head.rpartition('.')[2]} only": replace(
                 calibration, temperatures={head: temperature}
             )
-            for head, temperature in calibration.temperatures.items()
+            for head, temperature in own_temperatures.items()
         }
         return alone | {
-            "temperatures 1": replace(calibration, temperatures=dict.fromkeys(heads, 1.0)),
+            "temperatures 1": replace(
+                calibration, temperatures=dict.fromkeys(own_temperatures, 1.0)
+            ),
             "one dropout pass": replace(calibration, passes=1),
             "full": calibration,
         }

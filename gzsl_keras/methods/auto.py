@@ -1,6 +1,6 @@
 """Several unlike methods, weighed on validation and exported as one model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ from gzsl_keras.data.problem import Problem
 from gzsl_keras.methods.an_gzsl import AnGzsl
 from gzsl_keras.methods.dcn import Dcn
 from gzsl_keras.methods.gaussian import Gaussian
+from gzsl_keras.methods.kernel import Kernel
 from gzsl_keras.methods.method import Method
 from gzsl_keras.methods.settings import setting
 
@@ -19,25 +20,35 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Auto(Method):
-    """Fits several methods on the same folds, and blends the heads that validation shows to help."""
+    """Fits several methods on the same folds, and blends the heads that help on validation.
+
+    A member that gets no weight is not refitted, and is not in the model.
+    """
 
     effort: str = setting(
-        "medium", "how many members and folds to try", choices=("low", "medium", "high")
+        "medium",
+        "low fits the two closed forms; medium adds DCN and AN-GZSL; high triples the folds",
+        choices=("low", "medium", "high"),
     )
 
     @property
     def head_search(self) -> str:
         return "blend"
 
+    def fold_count(self, problem: Problem) -> int:
+        return self.folds or super().fold_count(problem) * (3 if self.effort == "high" else 1)
+
     def members(self) -> dict[str, Method]:
-        return {"gaussian": Gaussian(), "dcn": Dcn(), "an-gzsl": AnGzsl()}
+        networks = [] if self.effort == "low" else [Dcn(), AnGzsl()]
+        return {member.name: member for member in (Gaussian(), Kernel(), *networks)}
 
     def variants(
-        self, calibration: "Calibration", heads: Sequence[str]
+        self, calibration: "Calibration", own_temperatures: Mapping[str, float]
     ) -> dict[str, "Calibration"]:
+        """Each head by itself."""
         return {
-            f"{head} alone": replace(calibration, temperatures={head: 1.0}, weights={})
-            for head in heads
+            f"{head} alone": replace(calibration, temperatures={head: temperature}, weights={})
+            for head, temperature in own_temperatures.items()
         }
 
     def fit(self, problem: Problem, run: "Run") -> "Scorer":

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gzsl_keras.networks.scorer import Scorer
     from gzsl_keras.training.run import Run
 
+TANH_INPUT_SCALE = 0.1  # Keeps whitened features where tanh is nearly linear.
 FINETUNE_BATCH_SIZE = 16
 FINETUNE_ROUNDS = 2
 
@@ -29,7 +30,7 @@ class Dcn(IterativeMethod):
     differs from their paper.
     """
 
-    usual_steps = 1000
+    usual_steps = 600
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "paper": {
             "offset": False,
@@ -42,7 +43,7 @@ class Dcn(IterativeMethod):
             "learning_rate": 1e-2,
             "weight_decay": 5e-4,
             "hidden": 0,
-            "embedding_width": 0,
+            "image_inertia": 0.0,
             "scale_semantics": False,
             "similarity": "cosine",
             "temperature": 0.1,
@@ -62,7 +63,7 @@ class Dcn(IterativeMethod):
             "learning_rate": 1e-4,
             "weight_decay": 0.0,
             "hidden": 1024,
-            "embedding_width": 0,
+            "image_inertia": 0.0,
             "class_tower": "fixed",
             "scale_semantics": False,
             "similarity": "inner-product",
@@ -74,6 +75,7 @@ class Dcn(IterativeMethod):
         },
     }
 
+    shrinkage: float = 10.0
     optimizer: str = setting(
         "adam",
         "sgd has momentum 0.9; decaying-adam multiplies the rate by (1 + 0.01 step)^-0.75",
@@ -81,7 +83,12 @@ class Dcn(IterativeMethod):
     )
     weight_decay: float = setting(0.0, "of both towers, decoupled from the gradient", least=0)
     hidden: int = setting(0, "ReLU units before the image tower's last layer, if any", least=0)
-    embedding_width: int = setting(256, "of both towers; 0 is as wide as the semantics", least=0)
+    image_inertia: float = setting(
+        10.0,
+        "the image tower starts as the identity and learns this much more slowly; "
+        "0 starts it at random, as wide as the semantics",
+        least=0,
+    )
     class_tower: str = setting(
         "dense", "dense is learnt; fixed is 10 tanh(a)", choices=("dense", "fixed")
     )
@@ -107,6 +114,11 @@ class Dcn(IterativeMethod):
     finetune: bool = setting(False, "go on to train the backbone too, from augmented photographs")
     finetune_epochs: float = setting(2.0, "the most epochs of fine-tuning", above=0)
     backbone_rate: float = setting(1e-5, "the backbone's learning rate in fine-tuning", above=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.image_inertia and (self.hidden or self.class_tower == "fixed"):
+            raise InputError("--hidden and --class-tower fixed need --image-inertia 0")
 
     def fold_count(self, problem: Problem) -> int:
         return self.folds or (1 if self.finetune else super().fold_count(problem))
@@ -191,17 +203,22 @@ class Dcn(IterativeMethod):
         return run.train([stage], FINETUNE_ROUNDS, lambda: scorer(encoder))
 
     def _towers(self, width: int, semantic_width: int, seed: int) -> "list[keras.Model]":
-        from keras import layers
+        from keras import initializers, layers
 
         from gzsl_keras.networks.layers import chain, dense
 
-        fixed = self.class_tower == "fixed"
-        units = semantic_width if fixed else self.embedding_width or semantic_width
-        image = [dense(units, seed, "tanh", deviation=0.03 if self.hidden else 0.01)]
-        if self.hidden:
-            image.insert(0, dense(self.hidden, seed + 1, "relu", deviation=0.01))
-        classes = [dense(units, seed + 2, "tanh", deviation=0.03)]
-        if fixed:
+        units = width if self.image_inertia else semantic_width
+        if self.image_inertia:
+            # A free tower forgets what tells unseen classes apart. Adam's steps have a fixed
+            # size, so large weights on small inputs change slowly.
+            start = initializers.Identity(self.image_inertia)
+            shrink = layers.Rescaling(TANH_INPUT_SCALE / self.image_inertia)
+            image = [shrink, layers.Dense(units, "tanh", use_bias=False, kernel_initializer=start)]
+        else:
+            hidden = [dense(self.hidden, seed + 1, "relu", deviation=0.01)] if self.hidden else []
+            image = [*hidden, dense(units, seed, "tanh", deviation=0.03)]
+        classes = [dense(units, seed + 2, "tanh", deviation=0.003 if self.image_inertia else 0.03)]
+        if self.class_tower == "fixed":
             classes = [layers.Activation("tanh"), layers.Rescaling(10.0)]
         if self.similarity == "cosine":
             image.append(layers.UnitNormalization())

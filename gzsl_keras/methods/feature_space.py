@@ -35,9 +35,7 @@ def fit_scaling(problem: Problem, kind: str) -> Preprocessing:
     layer = Preprocessing(problem.train.width)
     if kind == "none":
         return layer
-    rows = problem.train
-    if len(rows) > SAMPLE_ROWS:
-        rows = rows.sample(per_class=max(1, SAMPLE_ROWS // int(problem.seen.sum())))
+    rows = problem.train.about(SAMPLE_ROWS)
     features = rows.features[:]
     low, high = features.min(axis=0), features.max(axis=0)
     if (low == high).all():

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from gzsl_keras.methods.method import PreprocessedMethod, SearchSpace
 from gzsl_keras.methods.settings import LogRange, setting
 
 if TYPE_CHECKING:
+    import keras
+
+    from gzsl_keras.methods.feature_space import ClassSpace
     from gzsl_keras.networks.scorer import Scorer
     from gzsl_keras.training.run import Run
 
-SHRINKAGES = (1.0, 3.0, 10.0)
 # (semantic power, ridge, gamma). Partly whitened semantics need a larger ridge.
 REGRESSIONS = (
     (1.0, 0.1, 0.01),
@@ -23,8 +25,8 @@ REGRESSIONS = (
     (1.0, 1.0, 0.01),
     (0.5, 1.0, 0.01),
     (0.5, 3.0, 0.01),
-    (1.0, 0.3, 1.0),
-    (1.0, 10.0, 1.0),
+    (1.0, 5.0, 0.01),
+    (1.0, 0.3, 0.3),
 )
 
 
@@ -36,6 +38,8 @@ class Gaussian(PreprocessedMethod):
     others, so a new class costs one kernel row. The rows are read once, for per-class sums and one
     scatter matrix. Validation chooses every setting that is left unset.
     """
+
+    shrinkages: ClassVar[tuple[float, ...]] = (1.0, 3.0, 10.0)
 
     components: int = setting(1024, "principal components to keep and whiten", least=1)
     shrinkage: float | None = None  # type: ignore[assignment]
@@ -58,20 +62,26 @@ class Gaussian(PreprocessedMethod):
         fixed = {name: value for name in names if (value := getattr(self, name)) is not None}
         grid = (
             dict(zip(names, (shrinkage, *regression), strict=True)) | fixed
-            for shrinkage, regression in itertools.product(SHRINKAGES, REGRESSIONS)
+            for shrinkage, regression in itertools.product(self.shrinkages, REGRESSIONS)
         )
         return list({tuple(candidate.values()): candidate for candidate in grid}.values())
+
+    def class_space(self, problem: Problem, run: "Run") -> "tuple[list[keras.Layer], ClassSpace]":
+        """The space of the class means, and the layers that lead there from raw features."""
+        from gzsl_keras.methods.feature_space import fit_class_space
+
+        space = fit_class_space(problem, self.scaling, self.components)
+        return [space.preprocessing], space
 
     def fit(self, problem: Problem, run: "Run") -> "Scorer":
         import keras
 
-        from gzsl_keras.methods.feature_space import fit_class_space
         from gzsl_keras.methods.semantic_space import fit_mean_predictor
         from gzsl_keras.networks.layers import chain
         from gzsl_keras.networks.scorer import Head, Scorer
 
         seen, semantics = problem.seen, problem.semantics
-        space = fit_class_space(problem, self.scaling, self.components)
+        (preprocessing, *further), space = self.class_space(problem, run)
         unit = keras.layers.UnitNormalization()
 
         @functools.cache
@@ -79,13 +89,17 @@ class Gaussian(PreprocessedMethod):
             predictor = fit_mean_predictor(semantics[seen], space.means[seen], *settings)
             return predictor, np.where(seen[:, None], space.means, predictor(semantics))
 
+        @functools.cache
+        def whitening(shrinkage: float) -> tuple[keras.Layer, keras.Model]:
+            # It is diagonal in this space, so all candidates share one projection.
+            whiten = keras.layers.Rescaling(space.whitening(shrinkage).tolist())
+            return whiten, chain(preprocessing.units, *further, whiten, unit)
+
         def build(shrinkage: float, semantic_power: float, ridge: float, gamma: float) -> Scorer:
             predictor, means = regression(semantic_power, ridge, gamma)
-            # Whitening is diagonal in this space, so all candidates share one projection.
-            whiten = keras.layers.Rescaling(space.whitening(shrinkage).tolist())
-            embed = chain(len(space.variances), whiten, unit)
-            describe = chain(semantics.shape[1], predictor, embed)
-            head = Head.linear(embed(means).numpy(), embed=embed, describe=describe)
-            return Scorer(space.preprocessing, {"cosine": head})
+            whiten, embed = whitening(shrinkage)
+            describe = chain(semantics.shape[1], predictor, whiten, unit)
+            head = Head.linear(unit(whiten(means)).numpy(), embed=embed, describe=describe)
+            return Scorer(preprocessing, {"cosine": head})
 
         return run.choose(self.candidates(), build)

@@ -1,7 +1,7 @@
 """What AN-GZSL, cycle-WGAN and f-CLSWGAN share: a WGAN that alternates with its heads."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from gzsl_keras.data.problem import Problem
@@ -103,9 +103,8 @@ class GenerativeMethod(IterativeMethod):
         if self.scale_semantics:
             condition = fit_semantic_map(seen_semantics, self.semantic_power, CONDITION_NORM)
         conditions = condition(problem.semantics).numpy()
-        kept_rows = rows
-        if len(rows) > MOST_KEPT_ROWS:
-            kept_rows = rows.sample(per_class=max(1, MOST_KEPT_ROWS // len(seen_semantics)))
+        kept_rows = rows.about(MOST_KEPT_ROWS)
+        kept_rows = replace(kept_rows, features=kept_rows.features[:])
         mean_predictor = None
         if self.anchor_ridge:
             means = class_means(kept_rows, len(conditions))[0][problem.seen]

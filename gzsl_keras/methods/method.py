@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from gzsl_keras.data.problem import Problem
@@ -84,9 +84,14 @@ class Method(ABC):
         return {self.name: self}
 
     def variants(
-        self, calibration: "Calibration", heads: Sequence[str]
+        self, calibration: "Calibration", own_temperatures: Mapping[str, float]
     ) -> dict[str, "Calibration"]:
-        """Other ways to join the same trained `heads`, which are reported beside the chosen one."""
+        """Other ways to join the same trained heads, which are reported beside the chosen one.
+
+        Args:
+            calibration: The chosen one, before its offset.
+            own_temperatures: Every head's, as it would be alone.
+        """
         return {}
 
 
@@ -111,7 +116,10 @@ class PreprocessedMethod(Method):
         from gzsl_keras.methods.feature_space import fit_class_space, fit_scaling
 
         if self.components:
-            space = fit_class_space(problem, self.scaling, self.components)
+            sample = problem
+            if len(problem.train) > MANY_ROWS:  # A covariance gains nothing from more.
+                sample = replace(problem, train=problem.train.about(MANY_ROWS // 4))
+            space = fit_class_space(sample, self.scaling, self.components)
             preprocessing = space.whitened(self.shrinkage).preprocessing
         else:
             preprocessing = fit_scaling(problem, self.scaling)

@@ -11,6 +11,9 @@ from gzsl_keras.networks.losses import cross_entropy, mean_violation
 from gzsl_keras.networks.network import Losses, Network, dropout, split_key
 from gzsl_keras.networks.scorer import Head
 
+# On longer semantics, one of Adam's steps would move the scores by much of the margin.
+LARGEST_RANKED_NORM = 2.0
+
 
 @dataclass(frozen=True)
 class HeadPlan:
@@ -60,6 +63,8 @@ class AugmentedHeads(Network):
     ) -> None:
         super().__init__(**kwargs)
         self.generator = generator
+        norm = np.sqrt((semantics**2).sum(axis=1).mean())
+        self.ranked = semantics * min(1, LARGEST_RANKED_NORM / norm)
         self.anchors = anchors
         self.semantics = semantics
         self.generated_rows = generated_rows
@@ -88,7 +93,7 @@ class AugmentedHeads(Network):
         scores = features @ self.visual_kernel + self.visual_bias
         visual, semantic = tf.reduce_mean(cross_entropy(scores, labels)), tf.zeros(())
         if self.bilinear is not None:
-            scores = features @ self.bilinear @ self.semantics.T
+            scores = features @ self.bilinear @ self.ranked.T
             semantic = tf.reduce_mean(mean_violation(scores, labels))
         return {"loss": visual + semantic, "visual_loss": visual, "semantic_loss": semantic}
 
@@ -104,5 +109,5 @@ class AugmentedHeads(Network):
         visual = self.visual_kernel.numpy().T
         heads = {"visual": Head.linear(visual, self.visual_bias.numpy(), masks=masks())}
         if self.bilinear is not None:
-            heads["semantic"] = Head.linear(self.semantics @ self.bilinear.numpy().T, masks=masks())
+            heads["semantic"] = Head.linear(self.ranked @ self.bilinear.numpy().T, masks=masks())
         return heads

@@ -31,7 +31,7 @@ def weigh_heads(folds: Sequence[FoldScores], search: str) -> Calibration:
             "ausuc" searches the temperatures together, and keeps only the passes that pay.
             "blend" multiplies the heads that help, and drops the others.
     """
-    own = {head: _loss_temperature(folds, head) for head in folds[0].heads}
+    own = own_temperatures(folds)
     if search == "loss":
         return Calibration(own, passes=folds[0].passes)
     if search == "blend":
@@ -47,6 +47,11 @@ def weigh_heads(folds: Sequence[FoldScores], search: str) -> Calibration:
     gains = [_ausuc(folds, replace(best, passes=count)) for count in counts]
     enough = np.array(gains) >= max(gains) - WORTHWHILE_GAIN
     return replace(best, passes=counts[enough.argmax()])
+
+
+def own_temperatures(folds: Sequence[FoldScores]) -> dict[str, float]:
+    """For each head, the temperature that minimises its cross-entropy."""
+    return {head: _loss_temperature(folds, head) for head in folds[0].heads}
 
 
 def balance(
