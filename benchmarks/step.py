@@ -1,14 +1,17 @@
 """One generator step at the published FLO sizes, against plain autodiff and the bare arithmetic."""
 
+from unittest import mock
+
 import numpy as np
 import tensorflow as tf
 
 from benchmarks.measuring import side_by_side
+from gzsl_keras.networks import generator
 from gzsl_keras.networks.augmentation import AugmentationNetwork
 from gzsl_keras.networks.critic import Critic
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.layers import fixed_dense
-from gzsl_keras.networks.products import resolve_precision
+from gzsl_keras.networks.products import product, resolve_precision
 
 FEATURES, SEMANTICS, HIDDEN, BATCH, CRITIC_STEPS = 2048, 1024, 4096, 64, 5
 CLASSES, SEEN = 102, 82
@@ -42,9 +45,9 @@ class PlainNetwork(AugmentationNetwork):
 def operations() -> float:
     """Floating-point operations in the matrix products of `AugmentationNetwork`'s step."""
     inputs, outputs, semantic = (width * HIDDEN for width in (2 * SEMANTICS, FEATURES, SEMANTICS))
-    critic = CRITIC_STEPS * (inputs + outputs + 6 * outputs + 2 * semantic)
-    generator = 2 * (2 * inputs + 3 * outputs + 2 * FEATURES * SEMANTICS) + 2 * outputs + semantic
-    return 2 * BATCH * (critic + generator)
+    critic = CRITIC_STEPS * (inputs + outputs + 7 * outputs + 2 * semantic)
+    own = 2 * (2 * inputs + 3 * outputs + 2 * FEATURES * SEMANTICS) + 2 * outputs + semantic
+    return 2 * BATCH * (critic + own)
 
 
 def measure_step() -> dict[str, float]:
@@ -68,6 +71,8 @@ def measure_step() -> dict[str, float]:
 
     fast = step_of(AugmentationNetwork, resolve_precision("auto"))
     plain = step_of(PlainNetwork, "float32")
+    with mock.patch.object(generator, "trainable_product", product):
+        plain(batch)  # Traced with TensorFlow's own gradients of the products.
     square, multiply = tf.random.normal((2048, 2048)), tf.function(tf.matmul, jit_compile=True)
     seconds = side_by_side(
         {

@@ -55,7 +55,6 @@ class AnGzsl(GenerativeMethod):
 
     shrinkage: float = 10.0
     anchor_ridge: float = 1.0
-    head_epochs: float = 0.5
     head_rate: float = 3e-4
     cycle_weight: float = setting(0.01, "of the cycle loss's mean squared error", least=0)
     dropout: float = setting(0.2, "on the features of both heads", least=0, below=1)

@@ -28,7 +28,7 @@ PRETRAINING_STEPS = 300
 class GenerativeMethod(IterativeMethod):
     """Each round trains the generator and its critic, then the heads on what it generates."""
 
-    usual_steps = 800
+    usual_steps = 600
 
     hidden: int = setting(512, "hidden units of the generator and of the critic", least=1)
     noise_width: int = setting(64, "width of the noise; 0 is as wide as the semantics", least=0)
@@ -50,7 +50,7 @@ class GenerativeMethod(IterativeMethod):
     critic_rate: float = setting(1e-3, "the critic's learning rate", above=0)
     penalty_weight: float = setting(10.0, "of the gradient penalty", least=0)
     generated_per_class: int = setting(300, "generated rows per class in a head epoch", least=1)
-    head_epochs: float = setting(1.0, "epochs that the heads train in each round", above=0)
+    head_epochs: float = setting(0.5, "epochs that the heads train in each round", above=0)
     head_batch_size: int = setting(256, "real and generated rows per step of the heads", least=2)
     head_rate: float = setting(1e-3, "the heads' learning rate", above=0)
     precision: str = setting(

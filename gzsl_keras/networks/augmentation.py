@@ -167,6 +167,10 @@ class AugmentationNetwork(Network):
     def _anchored(self, generated: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         return generated if self.anchors is None else generated + tf.gather(self.anchors, labels)
 
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        # Keras would build the optimiser of `compile`, which is never used and has saved no state.
+        self.compile(**keras.saving.deserialize_keras_object(config))
+
     def get_config(self) -> dict[str, Any]:
         arguments = (
             *("generator", "semantics", "seen", "anchors", "critic_steps", "penalty_weight"),

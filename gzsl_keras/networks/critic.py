@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from gzsl_keras.networks.layers import LEAK
 from gzsl_keras.networks.network import Losses
-from gzsl_keras.networks.products import product
+from gzsl_keras.networks.products import product, summed_outer_product
 
 # Keeps the norm's gradient finite where the critic is flat.
 NORM_EPSILON = 1e-12
@@ -62,7 +62,7 @@ class Critic(keras.layers.Layer):
 
         The first layer is linear, so the mixed row's pre-activation is the same mix of the other
         two. The activation is its input times a locally constant slope, so one product with the
-        slopes gives the gradient of W, and that of w follows from it with no product at all.
+        slopes gives the gradient of W, the penalty's share included.
 
         Args:
             real: [batch, feature width].
@@ -88,25 +88,18 @@ class Critic(keras.layers.Layer):
         penalty_pull = by_features * (2 * penalty_weight * (norm - 1) / norm)
 
         inputs = tf.concat([-real, generated, penalty_pull], axis=0) / rows
-        slopes = tf.concat([real_slope, generated_slope, mixed_slope], axis=0)
-        slope_gap = (generated_slope - real_slope) / rows
-        feature_part = product(inputs, slopes, self.precision, transpose_a=True)
-        semantic_part = product(semantics, slope_gap, self.precision, transpose_a=True)
-        bias_part = tf.reduce_sum(slope_gap, axis=0)
-        output_gradient = (
-            tf.reduce_sum(feature_part * self.feature_kernel, axis=0)
-            + tf.reduce_sum(semantic_part * self.semantic_kernel, axis=0)
-            + bias_part * self.bias
-        )
+        slopes = tf.concat([real_slope, generated_slope, mixed_slope], axis=0) * self.output_kernel
+        slope_gap = (generated_slope - real_slope) * self.output_kernel / rows
+        activation_gap = at_generated * generated_slope - at_real * real_slope
+        penalty_share = mixed_slope * product(penalty_pull, self.feature_kernel, self.precision)
         gradients = [
-            feature_part * self.output_kernel,
-            semantic_part * self.output_kernel,
-            output_gradient,
-            bias_part * self.output_kernel,
+            summed_outer_product(inputs, slopes, self.precision),
+            summed_outer_product(semantics, slope_gap, self.precision),
+            tf.reduce_mean(activation_gap + penalty_share, axis=0),
+            tf.reduce_sum(slope_gap, axis=0),
         ]
-        gap = (at_real * real_slope - at_generated * generated_slope) * self.output_kernel
         losses = {
-            "wasserstein": tf.reduce_sum(gap) / rows,
+            "wasserstein": -tf.reduce_sum(activation_gap * self.output_kernel) / rows,
             "penalty": tf.reduce_mean((norm - 1) ** 2),
         }
         return gradients, losses

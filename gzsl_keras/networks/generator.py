@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from gzsl_keras.networks.layers import LEAK
-from gzsl_keras.networks.products import product
+from gzsl_keras.networks.products import trainable_product
 
 
 @keras.saving.register_keras_serializable(package="gzsl_keras")
@@ -60,9 +60,9 @@ class Generator(keras.layers.Layer):
     def call(self, semantics: tf.Tensor, noise: tf.Tensor) -> tf.Tensor:
         """Features [batch, feature width] for semantics [batch, semantic width]."""
         inputs = tf.concat([semantics, noise[:, : self.noise_width]], axis=1)
-        hidden = product(inputs, self.hidden_kernel, self.precision) + self.hidden_bias
+        hidden = trainable_product(inputs, self.hidden_kernel, self.precision) + self.hidden_bias
         hidden = tf.nn.leaky_relu(hidden, LEAK)
-        features = product(hidden, self.output_kernel, self.precision) + self.output_bias
+        features = trainable_product(hidden, self.output_kernel, self.precision) + self.output_bias
         if self.noise_scale is not None:
             return features + noise[:, self.noise_width :] * self.noise_scale
         return tf.nn.relu(features) if self.output_kind == "relu" else features

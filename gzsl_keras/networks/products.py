@@ -1,6 +1,8 @@
 """Matrix products at a chosen precision."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
@@ -22,7 +24,31 @@ def resolve_precision(precision: str) -> str:
     return "bfloat16" if native else "float32"
 
 
-def product(left: tf.Tensor, right: tf.Tensor, precision: str, **transposes: bool) -> tf.Tensor:
+def product(
+    left: tf.Tensor, right: tf.Tensor, precision: str, transpose_b: bool = False
+) -> tf.Tensor:
     """left @ right as float32, with the factors rounded to `precision`."""
-    result = tf.matmul(tf.cast(left, precision), tf.cast(right, precision), **transposes)
+    result = tf.matmul(tf.cast(left, precision), tf.cast(right, precision), transpose_b=transpose_b)
     return tf.cast(result, tf.float32)
+
+
+def summed_outer_product(left: tf.Tensor, right: tf.Tensor, precision: str) -> tf.Tensor:
+    """left' @ right, for left [batch, m] and right [batch, n]: a weight's gradient."""
+    # XLA's CPU product is half as fast with a transposed left factor. Transposing in two pieces
+    # keeps XLA from folding the transposition back into the product.
+    transposed = tf.concat([tf.transpose(left[:1]), tf.transpose(left[1:])], axis=1)
+    return product(transposed, right, precision)
+
+
+def trainable_product(inputs: tf.Tensor, kernel: tf.Tensor, precision: str) -> tf.Tensor:
+    """`product`, with the kernel's gradient taken by `summed_outer_product`."""
+
+    @tf.custom_gradient
+    def forward(inputs: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+        def backward(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            by_inputs = product(upstream, kernel, precision, transpose_b=True)
+            return by_inputs, summed_outer_product(inputs, upstream, precision)
+
+        return product(inputs, kernel, precision), backward
+
+    return forward(inputs, tf.convert_to_tensor(kernel))

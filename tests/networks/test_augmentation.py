@@ -7,6 +7,7 @@ from gzsl_keras.networks.augmentation import AugmentationNetwork
 from gzsl_keras.networks.critic import Critic
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.layers import fixed_dense
+from gzsl_keras.networks.products import trainable_product
 
 RANDOM = np.random.default_rng(0)
 SEMANTICS = RANDOM.normal(size=(5, 3)).astype(np.float32)
@@ -48,6 +49,15 @@ def test_the_critics_closed_form_equals_autodiff(precision, tolerance):
         assert np.linalg.norm(found - wanted) < tolerance * np.linalg.norm(wanted)
     assert float(losses["wasserstein"]) == pytest.approx(float(distance), rel=tolerance)
     assert float(losses["penalty"]) == pytest.approx(float(penalty), rel=tolerance)
+
+
+def test_the_generators_products_have_the_gradients_of_plain_ones():
+    factors = [tf.constant(FEATURES), tf.constant(FEATURES[:6, :4])]
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(factors)
+        fast, plain = tf.sin(trainable_product(*factors, "float32")), tf.sin(tf.matmul(*factors))
+    for pair in zip(tape.gradient(fast, factors), tape.gradient(plain, factors), strict=True):
+        np.testing.assert_allclose(*pair, atol=1e-5)
 
 
 def test_the_generators_loss_has_both_cycle_terms_and_the_classifiers():
@@ -103,7 +113,7 @@ def test_two_replicas_take_the_gradient_of_one_device_on_the_same_rows_and_noise
 
 def test_it_works_alone_and_a_reloaded_copy_goes_on_identically(tmp_path):
     network = make_network(critic_steps=2)
-    network.compile(optimizer=None, jit_compile=False)
+    network.compile()
     history = network.fit(FEATURES, LABELS, batch_size=8, epochs=2, verbose=0).history
     assert set(history) == {"wasserstein", "penalty", "generator_loss", "cycle_loss"}
     network.save(tmp_path / "network.keras")
