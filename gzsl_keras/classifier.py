@@ -12,7 +12,7 @@ import tensorflow as tf
 # Importing these registers every class that a saved classifier can hold.
 import gzsl_keras.networks.generative_scorer  # noqa: F401
 from gzsl_keras.calibration import Calibration
-from gzsl_keras.data.image_encoder import ImageEncoder
+from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 from gzsl_keras.data.rows import CHUNK_ROWS, Rows
 from gzsl_keras.errors import InputError
 from gzsl_keras.metrics import Outcomes

@@ -77,7 +77,7 @@ def train(
                 scorers[name] = member.fit(problem, run)
                 chosen[name] = run.chosen
     if not job.devices.is_chief:
-        raise WorkerDone(scorers)
+        raise WorkerDone
 
     joined = [fold.joined(weighed) for fold in scores]
     variants = _calibrate_variants(method, weighed, scores, unseen_share)

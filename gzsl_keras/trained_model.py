@@ -7,7 +7,7 @@ import numpy as np
 
 from gzsl_keras.atomic import atomic_path
 from gzsl_keras.classifier import Classifier
-from gzsl_keras.data.file_errors import reading
+from gzsl_keras.data.readers.file_errors import reading
 from gzsl_keras.data.rows import Rows
 from gzsl_keras.metrics import Outcomes
 from gzsl_keras.result import Result

@@ -14,7 +14,7 @@ import tensorflow_datasets as tfds
 from filelock import FileLock
 from tqdm import tqdm
 
-from gzsl_keras.data.mat import MatPath
+from gzsl_keras.data.readers.mat import MatPath
 from gzsl_keras.data.task import Origin
 from gzsl_keras.errors import InputError
 from tfds_builders.content import Content, Shard

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gzsl_keras.atomic import atomic_path
-from gzsl_keras.data.mat import MatPath
+from gzsl_keras.data.readers.mat import MatPath
 from gzsl_keras.errors import InputError
 
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 
-from gzsl_keras.data.mat import FEATURES_FILE, SPLIT_FILE, MatPath, read_mat_files
+from gzsl_keras.data.readers.mat import FEATURES_FILE, SPLIT_FILE, MatPath, read_mat_files
 from gzsl_keras.data.task import Origin
 from gzsl_keras.errors import InputError
 from tfds_builders.benchmark_builder import BenchmarkBuilder

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path, PurePath
 
-from gzsl_keras.data.mat import MatPath
+from gzsl_keras.data.readers.mat import MatPath
 from gzsl_keras.errors import InputError
 
 # The largest official member, AWA2's features, holds 0.6 GB of numbers.

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from gzsl_keras.data.encoder_names import DEFAULT_BACKBONE, DEFAULT_TEXT_ENCODER
+from gzsl_keras.data.encoders.encoder_names import DEFAULT_BACKBONE, DEFAULT_TEXT_ENCODER
 from gzsl_keras.data.task import Task
 from gzsl_keras.errors import InputError
 
@@ -40,7 +40,7 @@ def add_dataset_flags(parser: argparse.ArgumentParser) -> None:
 
 def ready_task(dataset: str, source: Path | None, load_benchmark: BenchmarkLoader) -> Task | None:
     """A benchmark, or a folder in its layout. None for a user's folder, which needs encoders."""
-    from gzsl_keras.data.mat import is_mat_folder, read_mat_task
+    from gzsl_keras.data.readers.mat import is_mat_folder, read_mat_task
 
     if task := load_benchmark(dataset, source):
         return task
@@ -54,6 +54,6 @@ def ready_task(dataset: str, source: Path | None, load_benchmark: BenchmarkLoade
 def load_task(flags: argparse.Namespace, load_benchmark: BenchmarkLoader) -> Task:
     if task := ready_task(flags.dataset, flags.source, load_benchmark):
         return task
-    from gzsl_keras.data.folder import read_folder
+    from gzsl_keras.data.readers.folder import read_folder
 
     return read_folder(Path(flags.dataset), flags.backbone, flags.text_encoder)

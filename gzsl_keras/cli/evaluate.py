@@ -34,7 +34,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def evaluate(flags: argparse.Namespace, load_benchmark: BenchmarkLoader) -> None:
     Stored.find(flags.model)  # A mistyped path need not wait for TensorFlow.
     start_tensorflow()
-    from gzsl_keras.data.folder import read_test_rows
+    from gzsl_keras.data.readers.folder import read_test_rows
     from gzsl_keras.trained_model import TrainedModel
 
     model = TrainedModel.load(flags.model)

@@ -78,8 +78,8 @@ def predict(flags: argparse.Namespace) -> None:
 
 def _read(inputs: list[Path], model: "TrainedModel") -> Iterator[tuple[list[str], np.ndarray]]:
     """Yields each row's name, and features [rows, width]: feature files first, then images."""
-    from gzsl_keras.data.example_table import FEATURE_SUFFIXES, read_features
-    from gzsl_keras.data.image_files import find_images
+    from gzsl_keras.data.readers.example_table import FEATURE_SUFFIXES, read_features
+    from gzsl_keras.data.readers.image_files import find_images
 
     tables = [path for path in inputs if path.suffix.lower() in FEATURE_SUFFIXES]
     for path in tables:

@@ -52,7 +52,7 @@ def push(flags: argparse.Namespace) -> None:
 def add_classes(flags: argparse.Namespace) -> None:
     def change(model: "TrainedModel") -> "TrainedModel":
         from gzsl_keras import updates
-        from gzsl_keras.data.class_table import read_new_classes
+        from gzsl_keras.data.readers.class_table import read_new_classes
 
         names, semantics = read_new_classes(flags.table, model.result.data["class_table"])
         return updates.add_classes(model, names, semantics)

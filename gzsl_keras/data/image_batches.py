@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from gzsl_keras.data.batches import Reader
-from gzsl_keras.data.image_encoder import ImageEncoder
+from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 from gzsl_keras.data.rows import Rows
 
 SMALLEST_CROP = 0.7  # Of each side.

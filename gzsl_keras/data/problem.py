@@ -11,7 +11,7 @@ import numpy as np
 from gzsl_keras.data.rows import Rows
 
 if TYPE_CHECKING:
-    from gzsl_keras.data.image_encoder import ImageEncoder
+    from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,7 @@ def anchors_for(
 
 @keras.saving.register_keras_serializable(package="gzsl_keras")
 class GenerativeScorer(Scorer):
-    """A `Scorer` that keeps its generator. Scoring does not use it, and no export holds it.
+    """A `Scorer` that keeps its generator. Scoring does not use it, so serving never loads it.
 
     Args:
         preprocessing: See `Scorer`.

@@ -10,8 +10,8 @@ import tensorflow as tf
 
 from gzsl_keras.atomic import atomic_path
 from gzsl_keras.classifier import Classifier
-from gzsl_keras.data.file_errors import one_line
-from gzsl_keras.data.image_decoding import decode_image
+from gzsl_keras.data.encoders.image_decoding import decode_image
+from gzsl_keras.data.readers.file_errors import one_line
 from gzsl_keras.errors import InputError, TrainingError
 from gzsl_keras.reporting.model_card import model_card
 from gzsl_keras.serving.requests import sample_features, sample_requests, write_warm_up

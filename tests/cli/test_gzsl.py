@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gzsl_keras.cli.gzsl import main
-from gzsl_keras.data.folder import read_folder
+from gzsl_keras.data.readers.folder import read_folder
 from gzsl_keras.serving.versions import versions_in
 from tests.serving import models
 from tests.serving.full_disk import files_limited_to

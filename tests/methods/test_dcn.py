@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gzsl_keras.data.folder import read_folder
+from gzsl_keras.data.readers.folder import read_folder
 from gzsl_keras.errors import InputError
 from gzsl_keras.methods.dcn import Dcn
 from gzsl_keras.networks.dcn import DCN

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
-from gzsl_keras.data.folder import read_folder
+from gzsl_keras.data.readers.folder import read_folder
 from gzsl_keras.methods import method_class
 from gzsl_keras.protocol import train
 from gzsl_keras.runs.folder import RunFolder

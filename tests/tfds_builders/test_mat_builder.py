@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from gzsl_keras.data.mat import read_mat_task
+from gzsl_keras.data.readers.mat import read_mat_task
 from gzsl_keras.errors import InputError
 from tfds_builders import source_search
 from tfds_builders.loading import is_benchmark, load_benchmark

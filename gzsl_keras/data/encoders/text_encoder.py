@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gzsl_keras.data.presets import import_keras_hub, open_preset
+from gzsl_keras.data.encoders.presets import import_keras_hub, open_preset
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from gzsl_keras.data.image_encoder import ImageEncoder
+from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 from gzsl_keras.errors import InputError
 from tests.tiny_backbone import IMAGE_SIZE, WIDTH, save_tiny_backbone
 
@@ -84,7 +84,7 @@ def test_a_fine_tuned_encoder_reloads_the_same(tmp_path):
 def test_compiled_extraction_gives_the_same_features(photographs, monkeypatch):
     encoder = tiny_dinov2()
     plain = encoder.encode_files(photographs)
-    monkeypatch.setattr("gzsl_keras.data.image_encoder.COMPILE_FROM_IMAGES", 1)
+    monkeypatch.setattr("gzsl_keras.data.encoders.image_encoder.COMPILE_FROM_IMAGES", 1)
     np.testing.assert_allclose(encoder.encode_files(photographs), plain, atol=1e-4)
 
 

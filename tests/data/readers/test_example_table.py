@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gzsl_keras.data import limits
-from gzsl_keras.data.example_table import read_examples, read_features
+from gzsl_keras.data.readers import limits
+from gzsl_keras.data.readers.example_table import read_examples, read_features
 from gzsl_keras.errors import InputError
 
 CLASSES = ["NA", "007", "grey wolf"]

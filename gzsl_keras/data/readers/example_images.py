@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gzsl_keras.data.feature_cache import cached_features
-from gzsl_keras.data.image_files import images_under, is_image, visible_entries
+from gzsl_keras.data.encoders.feature_cache import cached_features
 from gzsl_keras.data.names import name_key, suggestion
+from gzsl_keras.data.readers.image_files import images_under, is_image, visible_entries
 from gzsl_keras.data.rows import Rows
 from gzsl_keras.errors import InputError
 
 if TYPE_CHECKING:
-    from gzsl_keras.data.image_encoder import ImageEncoder
+    from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gzsl_keras.data.folder import read_folder, read_test_rows
-from gzsl_keras.data.image_files import find_images
+from gzsl_keras.data.readers.folder import read_folder, read_test_rows
+from gzsl_keras.data.readers.image_files import find_images
 from gzsl_keras.errors import InputError
 from tests.tiny_backbone import WIDTH, save_tiny_backbone
 

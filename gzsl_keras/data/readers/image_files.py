@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gzsl_keras.data.file_errors import check_size, reading
-from gzsl_keras.data.limits import MAX_IMAGE_BYTES
 from gzsl_keras.data.names import listing, name_key
+from gzsl_keras.data.readers.file_errors import check_size, reading
+from gzsl_keras.data.readers.limits import MAX_IMAGE_BYTES
 from gzsl_keras.errors import InputError
 
 logger = logging.getLogger(__name__)

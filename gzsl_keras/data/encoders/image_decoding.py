@@ -2,8 +2,8 @@
 
 import tensorflow as tf
 
-from gzsl_keras.data.image_header import ImageHeader
-from gzsl_keras.data.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS
+from gzsl_keras.data.encoders.image_header import ImageHeader
+from gzsl_keras.data.readers.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS
 
 
 def decode_image(contents: tf.Tensor, size: int) -> tf.Tensor:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from gzsl_keras.data.file_errors import one_line
+from gzsl_keras.data.readers.file_errors import one_line
 from gzsl_keras.errors import InputError
 
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gzsl_keras.data.file_errors import one_line
-from gzsl_keras.data.image_files import read_image_bytes
+from gzsl_keras.data.readers.file_errors import one_line
+from gzsl_keras.data.readers.image_files import read_image_bytes
 from gzsl_keras.errors import InputError
 
 if TYPE_CHECKING:
-    from gzsl_keras.data.image_encoder import ImageEncoder
+    from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 
 logger = logging.getLogger(__name__)
 

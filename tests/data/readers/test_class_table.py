@@ -6,9 +6,9 @@ import numpy as np
 import openpyxl
 import pytest
 
-from gzsl_keras.data.class_table import fit_semantics, read_classes, read_new_classes
-from gzsl_keras.data.encoder_names import DEFAULT_TEXT_ENCODER
+from gzsl_keras.data.encoders.encoder_names import DEFAULT_TEXT_ENCODER
 from gzsl_keras.data.names import name_key
+from gzsl_keras.data.readers.class_table import fit_semantics, read_classes, read_new_classes
 from gzsl_keras.errors import InputError
 
 NAMES = ("Zèbre", "NA", "007", "None", "grey wolf")

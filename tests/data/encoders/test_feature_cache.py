@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from gzsl_keras.data.feature_cache import cached_features
+from gzsl_keras.data.encoders.feature_cache import cached_features
 from gzsl_keras.errors import InputError
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from gzsl_keras.data.mat import is_mat_folder, read_mat_task
+from gzsl_keras.data.readers.mat import is_mat_folder, read_mat_task
 from gzsl_keras.errors import InputError
 
 FEATURES = np.arange(16.0).reshape(2, 8)

@@ -18,10 +18,10 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gzsl_keras.data import limits
-from gzsl_keras.data.file_errors import check_size, reading
 from gzsl_keras.data.names import clean_text, listing, name_key
-from gzsl_keras.data.table import TEXT, Table
+from gzsl_keras.data.readers import limits
+from gzsl_keras.data.readers.file_errors import check_size, reading
+from gzsl_keras.data.readers.table import TEXT, Table
 from gzsl_keras.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gzsl_keras.data.class_table import fit_semantics, read_classes
-from gzsl_keras.data.encoder_names import DEFAULT_BACKBONE, DEFAULT_TEXT_ENCODER
-from gzsl_keras.data.example_images import list_images
-from gzsl_keras.data.example_table import read_examples
-from gzsl_keras.data.image_files import visible_entries
+from gzsl_keras.data.encoders.encoder_names import DEFAULT_BACKBONE, DEFAULT_TEXT_ENCODER
 from gzsl_keras.data.names import listing, name_key
 from gzsl_keras.data.problem import Problem
+from gzsl_keras.data.readers.class_table import fit_semantics, read_classes
+from gzsl_keras.data.readers.example_images import list_images
+from gzsl_keras.data.readers.example_table import read_examples
+from gzsl_keras.data.readers.image_files import visible_entries
+from gzsl_keras.data.readers.table_files import TABLE_SUFFIXES
 from gzsl_keras.data.rows import Rows
-from gzsl_keras.data.table_files import TABLE_SUFFIXES
 from gzsl_keras.data.task import Origin, Task
 from gzsl_keras.errors import InputError
 
 if TYPE_CHECKING:
-    from gzsl_keras.data.image_encoder import ImageEncoder
+    from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 
 EXAMPLE_SUFFIXES = ("", *TABLE_SUFFIXES, ".npz")  # The first is a folder of photographs.
 
@@ -39,7 +39,7 @@ def read_folder(
     encoder, columns = None, None
     if train_path.is_dir():
         # Imported here, so that reading tables does not wait for TensorFlow.
-        from gzsl_keras.data.image_encoder import ImageEncoder
+        from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 
         # Whatever can be refused quickly is, before minutes of extraction.
         train_images = list_images(train_path, names)

@@ -13,9 +13,9 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from gzsl_keras.data.image_decoding import decode_image
-from gzsl_keras.data.image_files import read_image_bytes
-from gzsl_keras.data.presets import import_keras_hub, lasting_name, open_preset
+from gzsl_keras.data.encoders.image_decoding import decode_image
+from gzsl_keras.data.encoders.presets import import_keras_hub, lasting_name, open_preset
+from gzsl_keras.data.readers.image_files import read_image_bytes
 from gzsl_keras.errors import InputError
 
 BATCH_IMAGES = 8

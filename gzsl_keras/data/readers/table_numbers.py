@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from gzsl_keras.data.names import listing, name_key
-from gzsl_keras.data.table import TEXT, Table
+from gzsl_keras.data.readers.table import TEXT, Table
 from gzsl_keras.errors import InputError
 
 logger = logging.getLogger(__name__)

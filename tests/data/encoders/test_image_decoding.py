@@ -6,8 +6,8 @@ import pytest
 import tensorflow as tf
 from PIL import Image, ImageOps
 
-from gzsl_keras.data.image_decoding import decode_image
-from gzsl_keras.data.image_header import ImageHeader
+from gzsl_keras.data.encoders.image_decoding import decode_image
+from gzsl_keras.data.encoders.image_header import ImageHeader
 
 SIZE = 16
 CORNERS = np.array([[[250, 0, 0], [0, 250, 0]], [[0, 0, 250], [250, 250, 0]]], np.uint8)
@@ -105,7 +105,7 @@ def test_an_oversize_image_is_refused_by_its_header_alone(decode):
 
 
 def test_endless_chunks_are_refused(decode, monkeypatch):
-    monkeypatch.setattr("gzsl_keras.data.image_header.MAX_CHUNKS", 5)
+    monkeypatch.setattr("gzsl_keras.data.encoders.image_header.MAX_CHUNKS", 5)
     contents = encoded(PICTURE, "JPEG")
     padded = contents[:2] + b"\xff" * 10 + contents[2:]
     np.testing.assert_array_equal(decode(padded), decode(contents))

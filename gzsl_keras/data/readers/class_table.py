@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from gzsl_keras.data import limits
-from gzsl_keras.data.file_errors import check_size
+from gzsl_keras.data.encoders.presets import lasting_name
+from gzsl_keras.data.encoders.text_encoder import encode_texts
 from gzsl_keras.data.names import listing, name_key
-from gzsl_keras.data.presets import lasting_name
-from gzsl_keras.data.table import Table
-from gzsl_keras.data.table_files import read_table
-from gzsl_keras.data.table_numbers import matching_columns, read_numbers, value_columns
+from gzsl_keras.data.readers import limits
+from gzsl_keras.data.readers.file_errors import check_size
+from gzsl_keras.data.readers.table import Table
+from gzsl_keras.data.readers.table_files import read_table
+from gzsl_keras.data.readers.table_numbers import matching_columns, read_numbers, value_columns
 from gzsl_keras.data.task import check_classes
-from gzsl_keras.data.text_encoder import encode_texts
 from gzsl_keras.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""Pretrained encoders, which turn photographs into features and descriptions into semantics."""
