@@ -69,12 +69,12 @@ def report_command(source: Path | None, baseline: float | None) -> None:
         serving = measure_serving(Path(result["saved_model"]))
     print(
         f"the default AN-GZSL command: {seconds:.0f} s ({result['fit_seconds']:.0f} s fitting), "
-        f"{gigabytes:.1f} GB, H {100 * result['test']['harmonic']:.1f}"
+        f"{gigabytes:.1f} GB, validation H {100 * result['validation']['harmonic']:.1f}"
     )
     if baseline:
         whole = PUBLISHED_STEPS * baseline
         print(
-            f"  {PUBLISHED_STEPS} baseline steps: {whole:.0f} s, {whole / seconds:.0f} times as long"
+            f"  {PUBLISHED_STEPS} baseline steps: {whole:.0f} s, {whole / seconds:.0f} times that"
         )
     batch, products, single = (1000 * serving[name] for name in ("batch", "products", "single"))
     print(f"serving_default, batch 256: {batch:.2f} ms, {batch / products:.2f} times its products")

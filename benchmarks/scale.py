@@ -68,7 +68,8 @@ def whole_runs(rows: int, unseen: int, methods: list[str]) -> Iterator[str]:
             )
             tested = sum(entry["test_rows"] for entry in result["classes"])
             yield (
-                f"{method}: {rows:,} rows, {len(result['classes']):,} classes, {tested:,} test rows: "
+                f"{method}: {rows:,} rows, {len(result['classes']):,} classes, "
+                f"{tested:,} test rows: "
                 f"{seconds:.0f} s ({result['fit_seconds']:.0f} s fitting), {gigabytes:.1f} GB, "
-                f"H {100 * result['test']['harmonic']:.1f}"
+                f"validation H {100 * result['validation']['harmonic']:.1f}"
             )

@@ -43,8 +43,8 @@ def predict(flags: argparse.Namespace) -> None:
     model = TrainedModel.load(flags.model)
     classifier = model.classifier
     answers: list[dict[str, Any]] = []
-    for names, features in _read(flags.inputs, model):
-        rows = (row for chunk in classifier.predict_chunks(features) for row in chunk)
+    for source, names, features in _read(flags.inputs, model):
+        rows = _probabilities(model, source, features)
         for name, row in zip(names, rows, strict=True):
             top = [
                 {
@@ -76,19 +76,16 @@ def predict(flags: argparse.Namespace) -> None:
         print(aligned(table, left=(0, 2, 4)))
 
 
-def _read(inputs: list[Path], model: "TrainedModel") -> Iterator[tuple[list[str], np.ndarray]]:
-    """Yields each row's name, and features [rows, width]: feature files first, then images."""
+def _read(inputs: list[Path], model: "TrainedModel") -> Iterator[tuple[str, list[str], np.ndarray]]:
+    """Yields a source, its rows' names and features [rows, width]: files first, then images."""
     from gzsl_keras.data.readers.example_table import FEATURE_SUFFIXES, read_features
     from gzsl_keras.data.readers.image_files import find_images
 
     tables = [path for path in inputs if path.suffix.lower() in FEATURE_SUFFIXES]
     for path in tables:
         features = read_features(path, model.result.data["feature_columns"])
-        try:
-            model.classifier.check_features(features)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        yield [f"{_printable(path)}:{row + 1}" for row in range(len(features))], features
+        source = _printable(path)
+        yield source, [f"{source}:{row + 1}" for row in range(len(features))], features
     if others := [path for path in inputs if path not in tables]:
         if (encoder := model.classifier.image_encoder) is None:
             raise InputError(
@@ -96,7 +93,17 @@ def _read(inputs: list[Path], model: "TrainedModel") -> Iterator[tuple[list[str]
                 f"so it reads only {', '.join(FEATURE_SUFFIXES)} files"
             )
         images = find_images(others)
-        yield [_printable(path) for path in images], encoder.encode_files(images)
+        yield "the photographs", [_printable(path) for path in images], encoder.encode_files(images)
+
+
+def _probabilities(
+    model: "TrainedModel", source: str, features: np.ndarray
+) -> Iterator[np.ndarray]:
+    try:
+        for chunk in model.classifier.predict_chunks(features):
+            yield from chunk
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def _printable(path: Path) -> str:

@@ -48,7 +48,8 @@ class Fold:
         )
         names = tuple(source.class_names[index] for index in np.flatnonzero(source.seen))
         semantics = source.semantics[source.seen]
-        return Task(replace(source, train=train, class_names=names, semantics=semantics), held_out)
+        problem = Problem(train, names, semantics, source.image_encoder, source.planned_size)
+        return Task(problem, held_out)
 
     def _labels(self, rows: np.ndarray) -> np.ndarray:
         return (np.cumsum(self.source.seen) - 1)[self.source.train.labels[rows]]

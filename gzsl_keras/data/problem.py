@@ -23,12 +23,23 @@ class Problem:
         class_names: One name per class, in the source's order.
         semantics: float32 [classes, semantic width].
         image_encoder: What made the features, if they come from photographs.
+        refit_size: In a validation fold, the rows and classes of the whole problem.
     """
 
     train: Rows
     class_names: tuple[str, ...]
     semantics: np.ndarray
     image_encoder: "ImageEncoder | None" = None
+    refit_size: tuple[int, int] | None = None
+
+    @property
+    def planned_size(self) -> tuple[int, int]:
+        """The rows and classes to count epochs by.
+
+        Folds take as many steps as the refit, so that their scores have its scale, and the
+        temperatures and offset chosen on them suit it.
+        """
+        return self.refit_size or (len(self.train), len(self.class_names))
 
     @cached_property
     def counts(self) -> np.ndarray:

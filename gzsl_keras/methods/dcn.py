@@ -198,7 +198,8 @@ class Dcn(IterativeMethod):
             whole = network(backbone=backbone, backbone_rate=self.backbone_rate, name="finetune")
         read = augmented_reader(problem.train, problem.image_encoder, run.seed)
         batches = run.batches(problem.train, FINETUNE_BATCH_SIZE, read=read)
-        steps = math.ceil(self.finetune_epochs * len(rows) / batches.size / FINETUNE_ROUNDS)
+        per_epoch = problem.planned_size[0] / batches.size
+        steps = math.ceil(self.finetune_epochs * per_epoch / FINETUNE_ROUNDS)
         stage = Stage(whole, batches, steps, lambda: self._optimizer(slowed=0.1))
         return run.train([stage], FINETUNE_ROUNDS, lambda: scorer(encoder))
 

@@ -78,7 +78,7 @@ class GenerativeMethod(IterativeMethod):
         """One visual head, without dropout."""
         from gzsl_keras.networks.augmented_heads import HeadPlan
 
-        real_rows = round(self.head_batch_size * len(problem.train) / self._head_rows(problem))
+        real_rows = round(self.head_batch_size * problem.planned_size[0] / self._head_rows(problem))
         return HeadPlan(
             batch_size=self.head_batch_size,
             real_rows=min(max(real_rows, 1), self.head_batch_size - 1),
@@ -176,4 +176,5 @@ class GenerativeMethod(IterativeMethod):
         return model
 
     def _head_rows(self, problem: Problem) -> int:
-        return len(problem.train) + self.generated_per_class * len(problem.class_names)
+        rows, classes = problem.planned_size
+        return rows + self.generated_per_class * classes

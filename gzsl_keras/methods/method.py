@@ -147,11 +147,10 @@ class IterativeMethod(PreprocessedMethod):
 
     def schedule(self, problem: Problem) -> tuple[int, int]:
         """The number of rounds, and the steps in each."""
-        per_epoch = len(problem.train) / self.batch_size
+        per_epoch = problem.planned_size[0] / self.batch_size
         if self.steps or self.epochs:
             steps = self.steps or math.ceil((self.epochs or 0) * per_epoch)
         else:
             steps = max(self.usual_steps, math.ceil(2 * per_epoch))
-        # The number of rounds must not depend on the rows, which differ from fold to fold.
-        rounds = min(self.rounds, self.steps or self.rounds)
+        rounds = min(self.rounds, steps)
         return rounds, math.ceil(steps / rounds)

@@ -33,10 +33,11 @@ def signatures(
     def from_features(features: tf.Tensor) -> Outputs:
         # A session does not check its feeds, and a width of 1 would broadcast.
         features = tf.ensure_shape(features, [None, width])
-        features = tf.debugging.check_numerics(features, "features must be finite")
-        probabilities = tf.debugging.check_numerics(
-            classifier.probabilities(scorers, features), "features are too large to score"
-        )
+        # A sum is finite only if all its terms are, and is far quicker to check.
+        finite = tf.debugging.check_numerics(tf.reduce_sum(features, 1), "features must be finite")
+        probabilities = classifier.probabilities(scorers, features)
+        with tf.control_dependencies([finite]):
+            probabilities = tf.debugging.check_numerics(probabilities, "features are too large")
         scores, top = tf.math.top_k(probabilities, min(TOP_CLASSES, len(classifier.class_names)))
         names = tf.gather(tf.constant(classifier.class_names), top)
         return {"probabilities": probabilities, "classes": names, "scores": scores}

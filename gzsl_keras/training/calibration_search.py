@@ -13,8 +13,9 @@ from gzsl_keras.calibration import Calibration
 from gzsl_keras.metrics import class_weights, harmonic_mean
 from gzsl_keras.training.fold_scores import FoldScores, JoinedScores, mean_ausuc, spread
 
-# Multiples of the temperature that minimises a head's own loss.
-TEMPERATURE_FACTORS = (1.0, 0.5, 2.0, 0.25, 4.0)
+# Multiples of the temperature that minimises a head's own loss. None is below 1: a saturated head
+# gives every row the same confidence, which no final temperature can make honest.
+TEMPERATURE_FACTORS = (1.0, 2.0, 4.0)
 BLEND_VOTES = 8
 # A costlier model must gain this much AUSUC: less is within the noise of validation.
 WORTHWHILE_GAIN = 0.002

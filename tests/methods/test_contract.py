@@ -55,7 +55,7 @@ def test_it_beats_chance_on_interleaved_unseen_classes(name):
 def test_it_repeats_under_a_seed(name):
     # One round and one fold leave nothing to choose but the closed forms' settings.
     model, method = trained(name), quick(method_class(name))
-    chosen = model.result.chosen[method.name]
+    chosen = {k: v for k, v in model.result.chosen[method.name].items() if k != "steps"}
     again = type(method)(**model.result.settings | chosen).fit(TASK.problem, Run(seed=3))
     first = model.classifier.scorers[method.name]
     for head, scores in again(FEATURES).items():
@@ -77,7 +77,7 @@ def test_memory_keras_file_and_saved_model_agree(name, reloaded, tmp_path):
     "name", [name for name in NAMES if "gan" not in name and "gzsl" not in name]
 )
 def test_an_added_class_scores_like_an_unseen_one_or_is_refused(name):
-    twin = TASK.problem.semantics[1:2] + 1e-4
+    twin = TASK.problem.semantics[1:2] + 1e-5
     if name == "cada-vae":
         with pytest.raises(InputError, match="cannot add classes"):
             add_classes(trained(name), ["twin"], twin)

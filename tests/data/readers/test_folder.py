@@ -48,6 +48,7 @@ def sensors(tmp_path):
 def test_photographs(garden, backbone, monkeypatch, capsys, caplog):
     monkeypatch.chdir(garden)
     capsys.readouterr()
+    caplog.set_level("WARNING")
     task = read_folder(Path(), backbone)
     assert (capsys.readouterr().out, caplog.text) == ("", "")
     train, encoder = task.problem.train, task.problem.image_encoder
