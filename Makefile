@@ -12,7 +12,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: install
-	$(BIN)/python -m trainers.an_gzsl --dataset glyphs
+	$(BIN)/python -m trainers.an_gzsl --dataset glyphs --folds 1
 
 test: install
 	$(BIN)/pytest

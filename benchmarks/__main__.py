@@ -33,7 +33,7 @@ def main() -> None:
     if "command" in flags.parts:
         report_command(flags.source, baseline)
     if "epochs" in flags.parts:
-        for rows in (30_000, 100_000, 300_000):
+        for rows in (30_000, 300_000):
             for method, seconds in scale.epoch_seconds(rows).items():
                 print(f"{method}: an epoch of {rows:,} generated rows: {seconds:.1f} s", flush=True)
     sizes = {

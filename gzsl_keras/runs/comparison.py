@@ -66,8 +66,7 @@ class Entry:
 class PlannedRun:
     """One entry on one data set with one seed.
 
-    Its name ends in a hash of all that it depends on. That finds it again with no TensorFlow, and
-    keeps the trainer, which does not look at test rows to resume, from answering with an old run.
+    Its name ends in a hash of all that it depends on. That finds it again with no TensorFlow.
     """
 
     def __init__(self, dataset: Dataset, entry: Entry, seed: int, output: Path) -> None:
