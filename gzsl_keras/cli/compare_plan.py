@@ -11,6 +11,7 @@ from pathlib import Path
 from gzsl_keras.cli.datasets import BENCHMARKS
 from gzsl_keras.cli.process import Parser
 from gzsl_keras.cli.train import parse
+from gzsl_keras.data.names import folder_name
 from gzsl_keras.errors import InputError
 from gzsl_keras.methods import METHODS
 from gzsl_keras.runs.comparison import Dataset, Entry
@@ -81,7 +82,7 @@ def plan_datasets(names: Sequence[str], sources: Sequence[str], memory: Path) ->
             datasets.append(Dataset(name, arguments, None))
         elif (folder := Path(name)).is_dir():
             digest = folder_digest(folder, memory)
-            datasets.append(Dataset(folder.resolve().name, arguments, digest))
+            datasets.append(Dataset(folder_name(folder), arguments, digest))
         else:
             raise InputError(f"{name} is neither a folder nor one of {BENCHMARKS}")
     for name, count in Counter(dataset.name for dataset in datasets).items():

@@ -112,7 +112,10 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="(%(default)s)",
     )
-    add("--name", help="of the model's folder there (METHOD_DATASET, with variant and preset)")
+    add(
+        "--name",
+        help="of the model's folder there (METHOD_DATASET, with variant, preset, ablation)",
+    )
     add(
         "--no-push", dest="push", action="store_false", help="keep the SavedModel in the run folder"
     )

@@ -3,6 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 
 # Zero-width space, word joiner and byte-order mark, which copying and pasting leaves behind.
 _INVISIBLE = dict.fromkeys([0x200B, 0x2060, 0xFEFF])
@@ -30,3 +31,8 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     words = [str(name) for name in names]
     others = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + others
+
+
+def folder_name(path: Path) -> str:
+    """The name that the user typed, even of a link. "." and ".." give the folder's own."""
+    return path.name if path.name not in ("", "..") else path.resolve().name

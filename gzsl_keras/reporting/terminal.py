@@ -50,7 +50,7 @@ def calibration_lines(result: Result) -> list[str]:
         weights = ", ".join(f"{head} {w:.2f}" for head, w in calibration["weights"].items())
         lines.append(f"weights: {weights}")
     lines.append(
-        f"dropout passes {calibration['passes']}, offset {calibration['offset']:.3g}"
+        f"dropout passes {calibration['passes'] or 'none'}, offset {calibration['offset']:.3g}"
         + (f" (for an unseen share of {share})" if share else "")
         + f", final temperature {calibration['final_temperature']:.3g}"
     )
@@ -70,7 +70,9 @@ def summary(result: Result) -> str:
         rows = {name: variant[split] for name, variant in result.variants.items() if variant[split]}
         if rows:
             blocks.append(figures_table(split.capitalize(), rows))
-    if result.test is None:
+    if any(change.startswith("added") for change in result.changes):
+        blocks.append("These figures leave out the added classes: measure with gzsl evaluate.")
+    elif result.test is None:
         blocks.append("No test rows were scored: these figures are from validation alone.")
     elif result.test["seen"] is None:
         blocks.append(f"ZSL per image: {percent(result.test['zsl_per_image'])}%")

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gzsl_keras.atomic import atomic_path
 from gzsl_keras.data.task import Task
 from gzsl_keras.methods.method import Method
 from gzsl_keras.protocol import WorkerDone, train
@@ -17,8 +18,8 @@ from gzsl_keras.result import FORMAT_VERSION, Result
 from gzsl_keras.runs.folder import RunFolder
 from gzsl_keras.serving.export import export_model
 from gzsl_keras.serving.push import ALL_CHECKS, Check
-from gzsl_keras.serving.versions import default_name
-from gzsl_keras.trained_model import TrainedModel
+from gzsl_keras.serving.versions import EXTRA_ASSETS, default_name
+from gzsl_keras.trained_model import MODEL_FILE, VALIDATION_FILE, TrainedModel
 from gzsl_keras.training.devices import Devices
 
 PROBE_ROWS = 64
@@ -115,7 +116,9 @@ def publish(
         probe = rows.features[np.linspace(0, len(rows) - 1, PROBE_ROWS).astype(int)]
     shutil.rmtree(folder.saved_model, ignore_errors=True)
     export_model(model, folder.saved_model, probe)
-    model.save(folder.path)
+    for name in (MODEL_FILE, VALIDATION_FILE):  # Copying is quicker than saving again.
+        with atomic_path(folder.path / name) as staged:
+            shutil.copyfile(folder.saved_model / EXTRA_ASSETS / name, staged)
     model.save_kept_rows(folder.path)
     write_report(model, task, folder.path, folder.logs)
     if checks is None:

@@ -66,7 +66,7 @@ def fit_semantics(table: Table, text_encoder: str) -> tuple[np.ndarray, dict[str
     if not columns and encoder is None:
         raise InputError(f"{table.path}: needs a 'description' column, or numeric or yes/no ones")
     used = [f"{len(columns)} attributes ({listing(columns, most=20)})"] if columns else []
-    used += [f"{DESCRIPTION}, through {encoder}"] if encoder else []
+    used += [f"the {DESCRIPTION} column, through {encoder}"] if encoder else []
     logger.info("%s: %d classes, described by %s", table.path, len(table), " and ".join(used))
 
     attributes = read_numbers(table, columns, np.float64)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gzsl_keras.data.encoders.encoder_names import DEFAULT_BACKBONE, DEFAULT_TEXT_ENCODER
-from gzsl_keras.data.names import listing, name_key
+from gzsl_keras.data.names import folder_name, listing, name_key
 from gzsl_keras.data.problem import Problem
 from gzsl_keras.data.readers.class_table import fit_semantics, read_classes
 from gzsl_keras.data.readers.example_images import list_images
@@ -61,7 +61,7 @@ def read_folder(
         semantics, class_table = fit_semantics(table, text_encoder)
         features = f"the features of {train_path.name}"
 
-    origin = Origin(path.resolve().name, features, class_table=class_table, feature_columns=columns)
+    origin = Origin(folder_name(path), features, class_table=class_table, feature_columns=columns)
     return Task(Problem(train, names, semantics, encoder), test, origin=origin)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 
+from gzsl_keras.data.names import folder_name
 from gzsl_keras.data.problem import Problem
 from gzsl_keras.data.rows import Rows
 from gzsl_keras.data.task import Origin, Task, check_classes
@@ -27,7 +28,7 @@ def is_mat_folder(path: Path) -> bool:
 
 def read_mat_task(path: Path) -> Task:
     """Reads a folder that holds `res101.mat` and `att_splits.mat`."""
-    name = path.resolve().name
+    name = folder_name(path)
     origin = Origin(name, f"{FEATURES_FILE} in {name}")
     return read_mat_files(path / FEATURES_FILE, path / SPLIT_FILE, origin)
 

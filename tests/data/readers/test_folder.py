@@ -128,3 +128,9 @@ def test_real_flowers(shared_data, backbone):
     assert task.problem.train.features.shape == (480, WIDTH)
     assert task.problem.semantics.shape == (40, 384)
     assert (task.problem.seen.sum(), len(task.test)) == (32, 280)
+
+
+def test_a_linked_folder_keeps_the_name_that_was_typed(sensors, tmp_path_factory):
+    link = tmp_path_factory.mktemp("links") / "typed"
+    link.symlink_to(sensors)
+    assert read_folder(link).origin.name == "typed"
