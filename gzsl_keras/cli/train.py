@@ -114,7 +114,7 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--name",
-        help="of the model's folder there (METHOD_DATASET, with variant, preset, ablation)",
+        help="of the model (METHOD_DATASET, with variant, preset and ablation)",
     )
     add(
         "--no-push", dest="push", action="store_false", help="keep the SavedModel in the run folder"
