@@ -59,6 +59,10 @@ class GenerativeMethod(IterativeMethod):
         choices=("auto", "float32", "bfloat16"),
     )
 
+    def fold_count(self, problem: Problem) -> int:
+        """At most 3: on little data, most of a fold's time goes to compiling its two networks."""
+        return self.folds or min(3, super().fold_count(problem))
+
     def search_space(self) -> SearchSpace:
         return {
             "learning_rate": LogRange(1e-4, 3e-3),

@@ -29,7 +29,7 @@ class Method(ABC):
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
 
     folds: int | None = setting(
-        None, "validation folds; unset, 3, or 5 for little data and 1 for very much", least=1
+        None, "validation folds; unset, 3, or up to 5 for little data and 1 for very much", least=1
     )
     offset: bool = setting(True, "balance seen and unseen classes by an offset from validation")
 
@@ -56,7 +56,7 @@ class Method(ABC):
         return name_of(type(self))
 
     def fold_count(self, problem: Problem) -> int:
-        """The same for all methods, so that their validation figures compare."""
+        """Fewer rows need more folds, and can afford them."""
         rows = len(problem.train)
         return self.folds or (5 if rows < FEW_ROWS else 1 if rows > MANY_ROWS else 3)
 
