@@ -19,8 +19,6 @@ tf.config.set_logical_device_configuration(
 # Compiling takes seconds and these networks train in less. Tests of the compiled step ask for
 # the `xla` fixture, and every command that runs as a process uses it.
 Network.compilable = False
-# Uncompiled, this would merge additions into AddN, whose order of summing varies from run to run.
-tf.config.optimizer.set_experimental_options({"arithmetic_optimization": False})
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

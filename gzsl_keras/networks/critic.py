@@ -47,7 +47,8 @@ class Critic(keras.layers.Layer):
 
     def call(self, features: tf.Tensor, semantics: tf.Tensor) -> tf.Tensor:
         """[batch], for features [batch, feature width] and semantics [batch, semantic width]."""
-        hidden = product(features, self.feature_kernel, self.precision) + self._shift(semantics)
+        shift = product(semantics, self.semantic_kernel, self.precision) + self.bias
+        hidden = product(features, self.feature_kernel, self.precision) + shift
         return tf.reduce_sum(tf.nn.leaky_relu(hidden, LEAK) * self.output_kernel, axis=1)
 
     def gradients(
@@ -71,27 +72,32 @@ class Critic(keras.layers.Layer):
             mix: [batch, 1], the real row's share of the row at which the penalty is taken.
             penalty_weight: Kappa in eq. 5.
         """
+        # One read of each weight, on which its own gradient depends. Without XLA, TensorFlow's
+        # graph optimiser lets the update overtake any further read.
+        feature_kernel, semantic_kernel, output_kernel, bias = map(
+            tf.convert_to_tensor, self.trainable_variables
+        )
         rows = tf.cast(tf.shape(real)[0], tf.float32)
         both = tf.concat([real, generated], axis=0)
-        shift = self._shift(semantics)
+        shift = product(semantics, semantic_kernel, self.precision) + bias
         at_real, at_generated = (
-            half + shift for half in tf.split(product(both, self.feature_kernel, self.precision), 2)
+            half + shift for half in tf.split(product(both, feature_kernel, self.precision), 2)
         )
         real_slope, generated_slope, mixed_slope = (
             tf.where(hidden > 0, 1.0, LEAK)
             for hidden in (at_real, at_generated, mix * at_real + (1 - mix) * at_generated)
         )
         by_features = product(
-            mixed_slope * self.output_kernel, self.feature_kernel, self.precision, transpose_b=True
+            mixed_slope * output_kernel, feature_kernel, self.precision, transpose_b=True
         )
         norm = tf.sqrt(tf.reduce_sum(by_features**2, axis=1, keepdims=True) + NORM_EPSILON)
         penalty_pull = by_features * (2 * penalty_weight * (norm - 1) / norm)
 
         inputs = tf.concat([-real, generated, penalty_pull], axis=0) / rows
-        slopes = tf.concat([real_slope, generated_slope, mixed_slope], axis=0) * self.output_kernel
-        slope_gap = (generated_slope - real_slope) * self.output_kernel / rows
+        slopes = tf.concat([real_slope, generated_slope, mixed_slope], axis=0) * output_kernel
+        slope_gap = (generated_slope - real_slope) * output_kernel / rows
         activation_gap = at_generated * generated_slope - at_real * real_slope
-        penalty_share = mixed_slope * product(penalty_pull, self.feature_kernel, self.precision)
+        penalty_share = mixed_slope * product(penalty_pull, feature_kernel, self.precision)
         gradients = [
             summed_outer_product(inputs, slopes, self.precision),
             summed_outer_product(semantics, slope_gap, self.precision),
@@ -99,10 +105,7 @@ class Critic(keras.layers.Layer):
             tf.reduce_sum(slope_gap, axis=0),
         ]
         losses = {
-            "wasserstein": -tf.reduce_sum(activation_gap * self.output_kernel) / rows,
+            "wasserstein": -tf.reduce_sum(activation_gap * output_kernel) / rows,
             "penalty": tf.reduce_mean((norm - 1) ** 2),
         }
         return gradients, losses
-
-    def _shift(self, semantics: tf.Tensor) -> tf.Tensor:
-        return product(semantics, self.semantic_kernel, self.precision) + self.bias

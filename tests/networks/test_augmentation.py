@@ -51,6 +51,14 @@ def test_the_critics_closed_form_equals_autodiff(precision, tolerance):
     assert float(losses["penalty"]) == pytest.approx(float(penalty), rel=tolerance)
 
 
+def test_the_critics_closed_form_reads_each_weight_once_so_that_no_update_overtakes_it():
+    rows = FEATURES, FEATURES, SEMANTICS[LABELS], FEATURES[:, :1]
+    critic = Critic(6, 3, 16)
+    graph = tf.function(lambda: critic.gradients(*rows, 10.0)).get_concrete_function().graph
+    reads = [op for op in graph.get_operations() if op.type == "ReadVariableOp"]
+    assert len(reads) == len(critic.weights)
+
+
 def test_the_generators_products_have_the_gradients_of_plain_ones():
     factors = [tf.constant(FEATURES), tf.constant(FEATURES[:6, :4])]
     with tf.GradientTape(persistent=True) as tape:
