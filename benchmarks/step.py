@@ -45,7 +45,7 @@ class PlainNetwork(AugmentationNetwork):
 def operations() -> float:
     """Floating-point operations in the matrix products of `AugmentationNetwork`'s step."""
     inputs, outputs, semantic = (width * HIDDEN for width in (2 * SEMANTICS, FEATURES, SEMANTICS))
-    critic = CRITIC_STEPS * (inputs + outputs + 7 * outputs + 2 * semantic)
+    critic = CRITIC_STEPS * (inputs + outputs + 6 * outputs + 2 * semantic)
     own = 2 * (2 * inputs + 3 * outputs + 2 * FEATURES * SEMANTICS) + 2 * outputs + semantic
     return 2 * BATCH * (critic + own)
 

@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from gzsl_keras.networks.layers import chain, dense
 from gzsl_keras.networks.losses import cross_entropy
-from gzsl_keras.networks.network import Losses, Network, split_key
+from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.noise import indices, normal, split_key
 
 Gaussian = tuple[tf.Tensor, tf.Tensor]  # Mean and log-variance, [batch, latent] each.
 # Weight, and the shares of training over which it rises from 0: the paper's, for 100 epochs.
@@ -30,7 +31,7 @@ def wasserstein_between(first: Gaussian, second: Gaussian) -> tf.Tensor:
 
 def _sample(latent: Gaussian, key: tf.Tensor) -> tf.Tensor:
     mean, log_variance = latent
-    return mean + tf.exp(log_variance / 2) * tf.random.stateless_normal(tf.shape(mean), key)
+    return mean + tf.exp(log_variance / 2) * normal(tf.shape(mean), key)
 
 
 class AlignedVaes(Network):
@@ -108,9 +109,7 @@ class LatentClassifier(Network):
 
     def losses_on(self, inputs: tf.Tensor, labels: tf.Tensor, key: tf.Tensor) -> Losses:
         keys = split_key(key, 2)
-        picks = tf.random.stateless_uniform(
-            tf.shape(labels), keys[0], 0, len(self.unseen), tf.int32
-        )
+        picks = indices(tf.shape(labels)[0], len(self.unseen), keys[0])
         described = tf.gather(self.vaes.encoders[1](self.vaes.semantics[self.unseen]), picks)
         encoded = tf.concat([self.vaes.encoders[0](inputs), described], axis=0)
         codes = tf.stop_gradient(_sample(tf.split(encoded, 2, axis=1), keys[1]))

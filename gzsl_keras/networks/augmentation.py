@@ -10,7 +10,8 @@ from gzsl_keras.networks.critic import Critic
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.layers import dense
 from gzsl_keras.networks.losses import cross_entropy
-from gzsl_keras.networks.network import Losses, Network, split_key
+from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.noise import indices, split_key, uniform
 
 
 @keras.saving.register_keras_serializable(package="gzsl_keras")
@@ -135,11 +136,10 @@ class AugmentationNetwork(Network):
         keys = split_key(self.noise_key(self.generator_optimizer.iterations), 4)
         batch = rows // self.critic_steps
         unseen = np.flatnonzero(~self.seen).astype(np.int32)
-        picks = tf.random.stateless_uniform([batch], keys[2], 0, len(unseen), tf.int32)
         return (
             self.generator.noise(rows, keys[0]),
-            tf.random.stateless_uniform([rows, 1], keys[1]),
-            tf.gather(unseen, picks),
+            uniform([rows, 1], keys[1]),
+            tf.gather(unseen, indices(batch, len(unseen), keys[2])),
             self.generator.noise(2 * batch, keys[3]),
         )
 
@@ -161,8 +161,11 @@ class AugmentationNetwork(Network):
             if self.classifier is not None:
                 errors = cross_entropy(self.classifier(features[:batch]), seen_labels)
                 loss += self.classifier_weight * tf.reduce_mean(errors)
-        losses = {"generator_loss": loss, "cycle_loss": cycle_loss}
-        return tape.gradient(loss, self.generator_variables), losses
+        gradients = tape.gradient(loss, self.generator_variables)
+        # The output kernel's update must wait for the backward pass through it, which ends in the
+        # hidden bias. Unless it depends on that, XLA copies the kernel at every step.
+        gradients[2] += 0 * gradients[1][0]
+        return gradients, {"generator_loss": loss, "cycle_loss": cycle_loss}
 
     def _anchored(self, generated: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         return generated if self.anchors is None else generated + tf.gather(self.anchors, labels)

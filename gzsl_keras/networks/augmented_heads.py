@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.losses import cross_entropy, mean_violation
-from gzsl_keras.networks.network import Losses, Network, dropout, split_key
+from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.noise import dropout, indices, split_key
 from gzsl_keras.networks.scorer import Head
 
 # On longer semantics, one of Adam's steps would move the scores by much of the margin.
@@ -81,8 +82,7 @@ class AugmentedHeads(Network):
 
     def losses_on(self, inputs: tf.Tensor, labels: tf.Tensor, key: tf.Tensor) -> Losses:
         keys = split_key(key, 3)
-        classes = len(self.semantics)
-        drawn = tf.random.stateless_uniform([self.generated_rows], keys[0], 0, classes, tf.int32)
+        drawn = indices(self.generated_rows, len(self.semantics), keys[0])
         noise = self.generator.noise(self.generated_rows, keys[1])
         generated = tf.stop_gradient(self.generator(tf.gather(self.semantics, drawn), noise))
         if self.anchors is not None:

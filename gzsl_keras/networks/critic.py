@@ -63,7 +63,7 @@ class Critic(keras.layers.Layer):
 
         The first layer is linear, so the mixed row's pre-activation is the same mix of the other
         two. The activation is its input times a locally constant slope, so one product with the
-        slopes gives the gradient of W, the penalty's share included.
+        slopes gives the gradients of both W and w, the penalty's share included.
 
         Args:
             real: [batch, feature width].
@@ -94,15 +94,16 @@ class Critic(keras.layers.Layer):
         penalty_pull = by_features * (2 * penalty_weight * (norm - 1) / norm)
 
         inputs = tf.concat([-real, generated, penalty_pull], axis=0) / rows
-        slopes = tf.concat([real_slope, generated_slope, mixed_slope], axis=0) * output_kernel
-        slope_gap = (generated_slope - real_slope) * output_kernel / rows
+        slopes = tf.concat([real_slope, generated_slope, mixed_slope], axis=0)
+        by_kernel = summed_outer_product(inputs, slopes, self.precision)
+        slope_gap = (generated_slope - real_slope) / rows
         activation_gap = at_generated * generated_slope - at_real * real_slope
-        penalty_share = mixed_slope * product(penalty_pull, feature_kernel, self.precision)
         gradients = [
-            summed_outer_product(inputs, slopes, self.precision),
-            summed_outer_product(semantics, slope_gap, self.precision),
-            tf.reduce_mean(activation_gap + penalty_share, axis=0),
-            tf.reduce_sum(slope_gap, axis=0),
+            by_kernel * output_kernel,
+            summed_outer_product(semantics, slope_gap * output_kernel, self.precision),
+            tf.reduce_sum(by_kernel * feature_kernel, axis=0)
+            + tf.reduce_sum(slope_gap * shift, axis=0),
+            tf.reduce_sum(slope_gap, axis=0) * output_kernel,
         ]
         losses = {
             "wasserstein": -tf.reduce_sum(activation_gap * output_kernel) / rows,

@@ -8,7 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from gzsl_keras.networks.losses import cross_entropy, entropy
-from gzsl_keras.networks.network import Losses, Network, dropout, jitter, split_key
+from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.noise import dropout, jitter, split_key
 
 
 @keras.saving.register_keras_serializable(package="gzsl_keras")

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from gzsl_keras.networks.layers import LEAK
+from gzsl_keras.networks.noise import normal
 from gzsl_keras.networks.products import trainable_product
 
 
@@ -42,12 +43,12 @@ class Generator(keras.layers.Layer):
         self.hidden = hidden
         self.output_kind = output
         self.precision = precision
-        normal = keras.initializers.RandomNormal
+        initial = keras.initializers.RandomNormal
         self.hidden_kernel = self.add_weight(
-            (semantic_width + noise_width, hidden), normal(0, 0.02, seed)
+            (semantic_width + noise_width, hidden), initial(0, 0.02, seed)
         )
         self.hidden_bias = self.add_weight((hidden,), "zeros")
-        self.output_kernel = self.add_weight((hidden, feature_width), normal(0, 0.02, seed + 1))
+        self.output_kernel = self.add_weight((hidden, feature_width), initial(0, 0.02, seed + 1))
         self.output_bias = self.add_weight((feature_width,), "zeros")
         self.noise_scale = self.add_weight((feature_width,), "ones") if output == "noisy" else None
         self.built = True
@@ -55,7 +56,7 @@ class Generator(keras.layers.Layer):
     def noise(self, rows: tf.Tensor | int, key: tf.Tensor) -> tf.Tensor:
         """Standard normal noise for `rows` rows, as `call` takes it."""
         extra = 0 if self.noise_scale is None else self.feature_width
-        return tf.random.stateless_normal([rows, self.noise_width + extra], key)
+        return normal([rows, self.noise_width + extra], key)
 
     def call(self, semantics: tf.Tensor, noise: tf.Tensor) -> tf.Tensor:
         """Features [batch, feature width] for semantics [batch, semantic width]."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from gzsl_keras.networks.scorer import Composite
@@ -103,17 +102,3 @@ class Network(Composite):
         for tracker in self.trackers:
             tracker.update_state(losses[tracker.name])
         return {tracker.name: tracker.result() for tracker in self.trackers}
-
-
-def split_key(key: tf.Tensor, count: int) -> list[tf.Tensor]:
-    """Keys for independent draws. `tf.random.split` would add a second to every compilation."""
-    return [key + [0, index] for index in range(count)]  # noqa: RUF005
-
-
-def dropout(features: tf.Tensor, rate: float, key: tf.Tensor) -> tf.Tensor:
-    return tf.nn.experimental.stateless_dropout(features, rate, key) if rate else features
-
-
-def jitter(values: np.ndarray, deviation: float, key: tf.Tensor) -> tf.Tensor | np.ndarray:
-    """Adds Gaussian noise. On semantics it acts as a ridge does: no class is known exactly."""
-    return tf.random.stateless_normal(values.shape, key, values, deviation) if deviation else values
