@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/python -m trainers.an_gzsl --dataset glyphs --folds 1
 
 test: install
-	$(BIN)/pytest
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
