@@ -3,11 +3,22 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
 
 Scores = Mapping[str, tf.Tensor | np.ndarray]
+T = TypeVar("T")
+
+
+def by_head(members: Mapping[str, Mapping[str, T]]) -> dict[str, T]:
+    """What each member has for each of its heads, under a calibration's names: "member.head"."""
+    return {
+        f"{member}.{head}": value
+        for member, heads in members.items()
+        for head, value in heads.items()
+    }
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 # Importing these registers every class that a saved classifier can hold.
 import gzsl_keras.networks.generative_scorer  # noqa: F401
-from gzsl_keras.calibration import Calibration
+from gzsl_keras.calibration import Calibration, by_head
 from gzsl_keras.data.encoders.image_encoder import ImageEncoder
 from gzsl_keras.data.rows import CHUNK_ROWS, Rows
 from gzsl_keras.errors import InputError
@@ -97,11 +97,8 @@ class Classifier(Composite):
 
     def probabilities(self, scorers: Mapping[str, Any], features: tf.Tensor) -> tf.Tensor:
         """`call`, through `scorers`, which may be cheaper equals of the classifier's own."""
-        scores = {
-            f"{name}.{head}": values
-            for name, scorer in scorers.items()
-            for head, values in scorer(features, passes=self.calibration.passes).items()
-        }
+        passes = self.calibration.passes
+        scores = by_head({name: each(features, passes=passes) for name, each in scorers.items()})
         return tf.exp(self.calibration.balanced(self.calibration.joined(scores), self.seen))
 
     def predict(self, features: Any, *args: Any, **kwargs: Any) -> np.ndarray:
@@ -129,19 +126,25 @@ class Classifier(Composite):
 
     def outcomes(self, rows: Rows, calibrations: Mapping[str, Calibration]) -> dict[str, Outcomes]:
         """Scores `rows` once, in chunks, and judges the scores under each of `calibrations`."""
-        parts: dict[str, list[Outcomes]] = {name: [] for name in calibrations}
+        listed = list(calibrations.values())
+        # Equal calibrations are judged once, under the index of the first.
+        first = {name: listed.index(each) for name, each in calibrations.items()}
+        parts: dict[int, list[Outcomes]] = {index: [] for index in first.values()}
+        passes = max(each.passes for each in listed)
         for features, labels in rows.chunks(self._chunk_rows):
             self.check_features(features)
-            heads = {
-                f"{name}.{head}": values
-                for name, scorer in self.scorers.items()
-                for head, values in scorer.every_pass(scorer.preprocessing(features)).items()
-            }
-            for name, calibration in calibrations.items():
+            heads = by_head(
+                {
+                    name: scorer.every_pass(scorer.preprocessing(features), passes)
+                    for name, scorer in self.scorers.items()
+                }
+            )
+            for index, chunks in parts.items():
+                calibration = listed[index]
                 joined = calibration.joined(select_passes(heads, calibration.passes))
                 balanced = calibration.balanced(joined, self.seen).numpy()
-                parts[name].append(Outcomes.of(balanced, labels, self.seen))
-        return {name: Outcomes.concatenate(chunks) for name, chunks in parts.items()}
+                chunks.append(Outcomes.of(balanced, labels, self.seen))
+        return {name: Outcomes.concatenate(parts[index]) for name, index in first.items()}
 
     def export(self, filepath: str | Path, *args: Any, **kwargs: Any) -> None:
         """Writes a SavedModel with the signatures of `gzsl_keras.serving.signatures`."""

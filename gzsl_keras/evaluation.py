@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gzsl_keras.calibration import Calibration
+from gzsl_keras.calibration import Calibration, by_head
 from gzsl_keras.classifier import Classifier
 from gzsl_keras.data.rows import Rows
 from gzsl_keras.data.task import Task
@@ -41,7 +41,7 @@ def with_test_figures(model: TrainedModel, test: Rows) -> TrainedModel:
     """The model with the figures of each variant on `test`, whose features are the source's."""
     classifier, result = model.classifier, model.result
     test = replace(test, features=next(iter(classifier.scorers.values())).features_of(test))
-    heads = {f"{name}.{head}" for name, each in classifier.scorers.items() for head in each.heads}
+    heads = set(by_head({name: each.heads for name, each in classifier.scorers.items()}))
     calibrations = {
         name: Calibration(**variant["calibration"])
         for name, variant in result.variants.items()

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from gzsl_keras.calibration import Calibration
+from gzsl_keras.calibration import Calibration, by_head
 from gzsl_keras.classifier import Classifier
 from gzsl_keras.data.folds import make_folds
 from gzsl_keras.data.task import Task
@@ -68,7 +68,8 @@ def train(
             validations = validate(method.members(), folds, job)
 
         scores = _all_heads(validations)
-        weighed = weigh_heads(scores, method.head_search) if scores else Calibration({})
+        alone = own_temperatures(scores) if scores else {}
+        weighed = weigh_heads(scores, alone, method.head_search) if scores else Calibration({})
         in_use = {head.rpartition(".")[0] for head in weighed.temperatures}
         scorers, chosen = {}, {}
         for name, member in method.members().items():
@@ -80,7 +81,7 @@ def train(
         raise WorkerDone
 
     joined = [fold.joined(weighed) for fold in scores]
-    variants = _calibrate_variants(method, weighed, scores, unseen_share)
+    variants = _calibrate_variants(method, weighed, alone, scores, unseen_share)
     own = variants[WITH_OFFSET if method.offset else WITHOUT_OFFSET]
     classifier = Classifier.of(
         scorers,
@@ -123,25 +124,25 @@ def check_unseen_share(share: float | None) -> None:
 
 
 def _all_heads(validations: Mapping[str, Validation]) -> list[FoldScores]:
-    """For each fold, the heads of all members together, named "member.head"."""
+    """For each fold, the heads of all members together."""
     merged = []
     for fold in zip(*(validation.scores for validation in validations.values()), strict=True):
-        heads = {
-            f"{name}.{head}": values
-            for name, scores in zip(validations, fold, strict=True)
-            for head, values in scores.heads.items()
-        }
-        merged.append(replace(fold[0], heads=heads))
+        members = {name: scores.heads for name, scores in zip(validations, fold, strict=True)}
+        merged.append(replace(fold[0], heads=by_head(members)))
     return merged
 
 
 def _calibrate_variants(
-    method: Method, weighed: Calibration, scores: Sequence[FoldScores], unseen_share: float | None
+    method: Method,
+    weighed: Calibration,
+    alone: dict[str, float],
+    scores: Sequence[FoldScores],
+    unseen_share: float | None,
 ) -> dict[str, dict[str, Any]]:
     """Each way to join the heads, with its own offset and its validation figures."""
     ways = {WITH_OFFSET: (weighed, True), WITHOUT_OFFSET: (weighed, False)} | {
         name: (calibration, method.offset)
-        for name, calibration in method.variants(weighed, own_temperatures(scores)).items()
+        for name, calibration in method.variants(weighed, alone).items()
     }
     variants = {}
     for name, (calibration, use_offset) in ways.items():

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from gzsl_keras.cli.datasets import BENCHMARKS
+from gzsl_keras.cli.datasets import BENCHMARKS, READ_FROM_FILES, RENDERED
 from gzsl_keras.cli.process import Parser
 from gzsl_keras.cli.train import parse
 from gzsl_keras.data.names import folder_name
@@ -17,9 +17,6 @@ from gzsl_keras.methods import METHODS
 from gzsl_keras.runs.comparison import Dataset, Entry
 from gzsl_keras.runs.source_digest import benchmark_digest, encoder_digest, folder_digest
 
-# Asking the builders for their names would start TensorFlow.
-READ_FROM_FILES = ("apy", "awa1", "awa2", "cub", "flo", "imagenet", "sun")
-RENDERED = ("glyphs",)
 RESERVED_FLAGS = ("--dataset", "--source", "--method", "--seed", "--output-dir", "--name")
 
 

@@ -12,7 +12,10 @@ from gzsl_keras.errors import InputError
 # it in, since the library does not import the TFDS builders.
 BenchmarkLoader = Callable[[str, Path | None], Task | None]
 
-BENCHMARKS = "flo, cub, cub/sentences, sun, awa1, awa2, apy, NAME/standard, imagenet or glyphs"
+# Asking the builders for their names would start TensorFlow.
+READ_FROM_FILES = ("flo", "cub", "sun", "awa1", "awa2", "apy", "imagenet")
+RENDERED = ("glyphs",)
+BENCHMARKS = f"{', '.join(READ_FROM_FILES + RENDERED)}, cub/sentences or NAME/standard"
 
 
 def add_source_flag(parser: argparse._ActionsContainer) -> None:

@@ -1,5 +1,6 @@
 """Features that stay on disk because they are too many for memory."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ Transform = Callable[[np.ndarray], np.ndarray]
 class FeatureFile:
     """Rows of a headerless, row-major float32 file, indexed like an array [rows, width].
 
-    Rows are read one by one rather than mapped, so resident memory does not grow with the file.
+    Rows are read rather than mapped, so resident memory does not grow with the file.
 
     Attributes:
         path: The file.
@@ -33,10 +34,13 @@ class FeatureFile:
     def __getitem__(self, rows: np.ndarray | slice) -> np.ndarray:
         positions = self.positions[rows]
         features = np.empty((len(positions), self.width), np.float32)
-        with self.path.open("rb", buffering=0) as file:
-            for row, position in zip(features, positions.tolist(), strict=True):
-                file.seek(position * row.nbytes)
-                if file.readinto(row.data) != row.nbytes:
+        # One read for each run of neighbouring rows.
+        starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1).tolist()
+        with self.path.open("rb") as file:
+            for start, stop in itertools.pairwise([*starts, len(positions)]):
+                run = features[start:stop]
+                file.seek(int(positions[start]) * run[0].nbytes)
+                if file.readinto(run.data) != run.nbytes:
                     raise OSError(f"{self.path} is truncated: delete it and run again")
         for transform in self.transforms:
             features = transform(features)

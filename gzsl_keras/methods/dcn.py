@@ -1,6 +1,5 @@
 """DCN, the Deep Calibration Network: Liu, Long, Wang and Jordan, NeurIPS 2018."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,10 +13,6 @@ if TYPE_CHECKING:
 
     from gzsl_keras.networks.scorer import Scorer
     from gzsl_keras.training.run import Run
-
-TANH_INPUT_SCALE = 0.1  # Keeps whitened features where tanh is nearly linear.
-FINETUNE_BATCH_SIZE = 16
-FINETUNE_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -141,11 +136,12 @@ class Dcn(IterativeMethod):
     def fit(self, problem: Problem, run: "Run") -> "Scorer":
         import keras
 
-        from gzsl_keras.data.image_batches import augmented_reader
+        from gzsl_keras.methods.finetuning import finetune
         from gzsl_keras.methods.semantic_space import fit_semantic_map
         from gzsl_keras.networks.dcn import DCN
         from gzsl_keras.networks.layers import chain, snapshot
         from gzsl_keras.networks.scorer import Head, Scorer
+        from gzsl_keras.networks.towers import make_towers
         from gzsl_keras.training.stage import Stage
 
         if self.finetune and problem.image_encoder is None:
@@ -156,7 +152,15 @@ class Dcn(IterativeMethod):
             semantic_map = fit_semantic_map(problem.semantics[problem.seen], self.semantic_power, 4)
         semantics = semantic_map(problem.semantics).numpy()
         with run.scope():
-            image_tower, class_tower = self._towers(rows.width, semantics.shape[1], run.seed)
+            image_tower, class_tower = make_towers(
+                rows.width,
+                semantics.shape[1],
+                hidden=self.hidden,
+                image_inertia=self.image_inertia,
+                fixed_classes=self.class_tower == "fixed",
+                cosine=self.similarity == "cosine",
+                seed=run.seed,
+            )
 
         def network(**fine_tuning: Any) -> DCN:
             return DCN(
@@ -179,52 +183,28 @@ class Dcn(IterativeMethod):
                 problem.semantics.shape[1], semantic_map, snapshot(class_tower), sharpen
             )
             head = Head.described(snapshot(image_tower), describe, problem.semantics)
-            return Scorer(preprocessing, {"towers": head}, tuned and snapshot(tuned))
+            return Scorer(preprocessing, {"towers": head}, tuned)
 
         rounds, steps = self.schedule(problem)
         with run.scope():
             frozen = network(name="towers")
         batches = run.batches(rows, self.batch_size)
-        if problem.image_encoder is None or not self.finetune:
+        if not self.finetune:
             return run.train([Stage(frozen, batches, steps, self._optimizer)], rounds, scorer)
 
         # Untrained towers would send the backbone nothing but noise.
         run.pretrain(Stage(frozen, batches, steps * rounds, self._optimizer))
-        with run.scope():
-            encoder = snapshot(problem.image_encoder)
-            encoder.trainable = True
-            pixels = keras.Input((encoder.size, encoder.size, 3))
-            backbone = keras.Sequential([pixels, encoder, snapshot(preprocessing)])
-            whole = network(backbone=backbone, backbone_rate=self.backbone_rate, name="finetune")
-        read = augmented_reader(problem.train, problem.image_encoder, run.seed)
-        batches = run.batches(problem.train, FINETUNE_BATCH_SIZE, read=read)
-        per_epoch = problem.planned_size[0] / batches.size
-        steps = math.ceil(self.finetune_epochs * per_epoch / FINETUNE_ROUNDS)
-        stage = Stage(whole, batches, steps, lambda: self._optimizer(slowed=0.1))
-        return run.train([stage], FINETUNE_ROUNDS, lambda: scorer(encoder))
-
-    def _towers(self, width: int, semantic_width: int, seed: int) -> "list[keras.Model]":
-        from keras import initializers, layers
-
-        from gzsl_keras.networks.layers import chain, dense
-
-        units = width if self.image_inertia else semantic_width
-        if self.image_inertia:
-            # A free tower forgets what tells unseen classes apart. Adam's steps have a fixed
-            # size, so large weights on small inputs change slowly.
-            start = initializers.Identity(self.image_inertia)
-            shrink = layers.Rescaling(TANH_INPUT_SCALE / self.image_inertia)
-            image = [shrink, layers.Dense(units, "tanh", use_bias=False, kernel_initializer=start)]
-        else:
-            hidden = [dense(self.hidden, seed + 1, "relu", deviation=0.01)] if self.hidden else []
-            image = [*hidden, dense(units, seed, "tanh", deviation=0.03)]
-        classes = [dense(units, seed + 2, "tanh", deviation=0.003 if self.image_inertia else 0.03)]
-        if self.class_tower == "fixed":
-            classes = [layers.Activation("tanh"), layers.Rescaling(10.0)]
-        if self.similarity == "cosine":
-            image.append(layers.UnitNormalization())
-            classes.append(layers.UnitNormalization())
-        return [chain(width, *image), chain(semantic_width, *classes)]
+        return finetune(
+            problem,
+            preprocessing,
+            self.finetune_epochs,
+            run,
+            network=lambda backbone: network(
+                backbone=backbone, backbone_rate=self.backbone_rate, name="finetune"
+            ),
+            optimizer=lambda: self._optimizer(slowed=0.1),
+            scorer=scorer,
+        )
 
     def _optimizer(self, slowed: float = 1.0) -> "keras.optimizers.Optimizer":
         import keras

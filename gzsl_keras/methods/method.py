@@ -153,4 +153,4 @@ class IterativeMethod(PreprocessedMethod):
         else:
             steps = max(self.usual_steps, math.ceil(2 * per_epoch))
         rounds = min(self.rounds, steps)
-        return rounds, math.ceil(steps / rounds)
+        return rounds, steps // rounds

@@ -86,12 +86,13 @@ class Head(Composite):
     def call(self, features: tf.Tensor, passes: int = 0) -> tf.Tensor:
         """Scores [batch, passes, classes]; one pass if `passes` is 0 or there is no dropout."""
         embedding = features if self.embed is None else self.embed(features)
-        kernel = self.kernel(passes)
-        scores = embedding @ tf.reshape(kernel, [kernel.shape[0], -1])
-        return tf.reshape(scores, [-1, *kernel.shape[1:]]) + self.bias
+        if self.masks is None or not passes:
+            return (embedding @ self.prototypes + self.bias)[:, None]
+        masked = tf.expand_dims(embedding, 1) * self.masks[:passes]
+        return tf.tensordot(masked, self.prototypes, 1) + self.bias
 
     def kernel(self, passes: int) -> tf.Tensor:
-        """[width, passes, classes]. Masking the prototypes equals masking every row."""
+        """[width, passes, classes]: the prototypes with the masks folded in."""
         if self.masks is None or not passes:
             return self.prototypes[:, None]
         return self.prototypes[:, None] * tf.transpose(self.masks[:passes])[:, :, None]
@@ -151,14 +152,16 @@ class Scorer(Composite):
             return rows.features
         return self.image_encoder.encode_files(rows.images)
 
-    def every_pass(self, prepared: tf.Tensor | np.ndarray) -> dict[str, np.ndarray]:
+    def every_pass(
+        self, prepared: tf.Tensor | np.ndarray, most: int | None = None
+    ) -> dict[str, np.ndarray]:
         """For preprocessed features, [batch, 1 + passes, classes]: dropout off, then each pass."""
-        return {
-            name: np.concatenate(
-                [head(prepared, passes=passes) for passes in sorted({0, head.passes})], axis=1
-            )
-            for name, head in self.heads.items()
-        }
+        scores = {}
+        for name, head in self.heads.items():
+            passes = head.passes if most is None else min(head.passes, most)
+            parts = [head(prepared, passes=count) for count in sorted({0, passes})]
+            scores[name] = np.concatenate(parts, axis=1)
+        return scores
 
     def with_classes(self, semantics: np.ndarray, added: int, run: "Run") -> "Scorer":
         """A scorer for all of `semantics` [classes, width], whose last `added` rows are new."""

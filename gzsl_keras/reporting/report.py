@@ -8,11 +8,11 @@ from gzsl_keras.atomic import atomic_path
 from gzsl_keras.data.task import Task
 from gzsl_keras.evaluation import CURVE_POINTS
 from gzsl_keras.reporting import run_plots
-from gzsl_keras.reporting.board import write_projector, write_summaries
 from gzsl_keras.reporting.escaping import markdown_text
 from gzsl_keras.reporting.evidence import Evidence
 from gzsl_keras.reporting.feature_map import FeatureMap
 from gzsl_keras.reporting.page import render_page
+from gzsl_keras.reporting.run_summaries import write_projector, write_summaries
 from gzsl_keras.result import WITH_OFFSET, WITHOUT_OFFSET
 from gzsl_keras.trained_model import TrainedModel
 

@@ -16,8 +16,7 @@ import numpy as np
 
 from gzsl_keras.classifier import Classifier
 from gzsl_keras.data.encoders.presets import import_keras_hub
-from gzsl_keras.data.readers.file_errors import check_size, reading
-from gzsl_keras.data.readers.table_files import check_unpacked_size
+from gzsl_keras.data.readers.file_errors import check_size, check_unpacked_size, reading
 from gzsl_keras.errors import InputError
 
 MAX_UNPACKED_BYTES = 8_000_000_000

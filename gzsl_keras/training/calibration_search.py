@@ -23,16 +23,16 @@ OFFSET_QUANTILES = np.linspace(0, 1, 501)
 OFFSET_SMOOTHING = 8  # In quantile steps.
 
 
-def weigh_heads(folds: Sequence[FoldScores], search: str) -> Calibration:
+def weigh_heads(folds: Sequence[FoldScores], own: dict[str, float], search: str) -> Calibration:
     """Chooses the heads' temperatures, and how many dropout passes to keep.
 
     Args:
         folds: Validation scores.
+        own: Their `own_temperatures`.
         search: "loss" minimises each head's cross-entropy and keeps every pass, as AN-GZSL does.
             "ausuc" searches the temperatures together, and keeps only the passes that pay.
             "blend" multiplies the heads that help, and drops the others.
     """
-    own = own_temperatures(folds)
     if search == "loss":
         return Calibration(own, passes=folds[0].passes)
     if search == "blend":

@@ -23,7 +23,7 @@ def test_confidence_is_among_unseen_classes_and_before_calibration():
     np.testing.assert_allclose(unseen_confidence(classifier, rows), [0.75, 0.9], rtol=1e-5)
 
 
-def test_the_command_draws_both_models_and_keeps_nothing_else(tmp_path, capsys, uncompiled):
+def test_the_command_draws_both_models_and_keeps_nothing_else(tmp_path, capsys):
     flags = ["--folds", "1", "--steps", "2", "--rounds", "1", "--temperature", "0.1", "--json"]
     main(lambda *_: make_task(), ["--dataset", "tiny", "--output-dir", str(tmp_path), *flags])
     printed = json.loads(capsys.readouterr().out)

@@ -16,7 +16,7 @@ from gzsl_keras.methods.an_gzsl import AnGzsl
 from gzsl_keras.methods.gaussian import Gaussian
 from gzsl_keras.metrics import Outcomes
 from gzsl_keras.protocol import train
-from gzsl_keras.reporting import board
+from gzsl_keras.reporting import run_summaries
 from gzsl_keras.reporting.evidence import Evidence
 from gzsl_keras.reporting.feature_map import FeatureMap
 from gzsl_keras.reporting.page import render_page
@@ -113,8 +113,8 @@ def test_tensorboard_gets_plots_hparams_and_the_projector(task, written):
 
 
 def test_the_projector_gets_a_sample_of_too_many_classes(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(board, "MOST_PROJECTED_VALUES", 30)
-    board.write_projector(tmp_path, model.classifier)
+    monkeypatch.setattr(run_summaries, "MOST_PROJECTED_VALUES", 30)
+    run_summaries.write_projector(tmp_path, model.classifier)
     assert np.loadtxt(tmp_path / "semantics.tsv").shape == (5, 6)
     assert (tmp_path / "classes.tsv").read_text(encoding="utf-8").endswith("class 19\tseen\n")
 
@@ -164,7 +164,7 @@ def test_the_page_stays_small_with_imagenets_classes(model):
 
 
 @pytest.mark.filterwarnings("error:Glyph")
-def test_a_generative_model_shows_its_features_from_rows_on_disk(task, tmp_path, uncompiled):
+def test_a_generative_model_shows_its_features_from_rows_on_disk(task, tmp_path):
     model = train(AnGzsl(folds=1, steps=2, rounds=1, hidden=8), task)
     task.test.features.tofile(tmp_path / "features")
     on_disk = FeatureFile(tmp_path / "features", task.test.width, np.arange(len(task.test)))

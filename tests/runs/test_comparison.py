@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gzsl_keras.cli import compare_plan
 from gzsl_keras.cli.compare import compare
 from gzsl_keras.cli.compare_plan import plan_datasets, plan_entries
+from gzsl_keras.cli.datasets import READ_FROM_FILES, RENDERED
 from gzsl_keras.errors import InputError, TrainingError
 from gzsl_keras.methods import METHODS
 from gzsl_keras.methods.gaussian import Gaussian
@@ -159,7 +159,7 @@ def test_a_mistake_is_found_before_the_first_run(arguments, cause):
 def test_every_builder_is_known_by_name():
     from tfds_builders import BUILDERS
 
-    assert {*compare_plan.READ_FROM_FILES, *compare_plan.RENDERED} == set(BUILDERS)
+    assert {*READ_FROM_FILES, *RENDERED} == set(BUILDERS)
 
 
 def test_the_command_trains_once_pushes_nothing_and_then_needs_no_tensorflow():

@@ -3,13 +3,10 @@
 import functools
 import tempfile
 import time
-import warnings
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 from PIL import Image
 
 from gzsl_keras.data.readers.folder import read_folder
@@ -28,18 +25,6 @@ _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 
 
-@contextmanager
-def uncompiled():
-    """For a few steps of training, compiling takes far longer than it saves."""
-    tf.config.run_functions_eagerly(True)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Even though the `tf.config")
-            yield
-    finally:
-        tf.config.run_functions_eagerly(False)
-
-
 def gaussian(task, seed=0):
     method = method_class("gaussian")(folds=1, shrinkage=3, semantic_power=1, ridge=0.3, gamma=0.01)
     return train(method, task, seed=seed)
@@ -51,7 +36,6 @@ def linear_model():
 
 
 @functools.cache
-@uncompiled()
 def generative_model():
     """AN-GZSL, with every dropout pass in use."""
     settings = {"folds": 1, "steps": 2, "rounds": 1, "hidden": 8, "generated_per_class": 4}

@@ -18,8 +18,8 @@ from gzsl_keras.networks.scorer import Head, Scorer
 from gzsl_keras.reporting.model_card import model_card
 from gzsl_keras.serving import signatures
 from gzsl_keras.serving.folding import for_serving
+from tests.full_disk import files_limited_to
 from tests.serving.cpp_session import CppSession
-from tests.serving.full_disk import files_limited_to
 from tests.serving.models import (
     FEATURES,
     TASK,

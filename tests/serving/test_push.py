@@ -13,7 +13,7 @@ from gzsl_keras.data.task import Task
 from gzsl_keras.result import Result
 from gzsl_keras.serving.push import HeldBack, push
 from gzsl_keras.serving.versions import Stored, versions_in
-from tests.serving.full_disk import files_limited_to
+from tests.full_disk import files_limited_to
 from tests.serving.models import TASK, exported, gaussian, linear_model, run
 from tests.tasks import make_task
 

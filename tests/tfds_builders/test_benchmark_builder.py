@@ -1,8 +1,9 @@
 import copy
-import errno
 import shutil
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,8 +13,20 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core.utils import gcs_utils
 
 from gzsl_keras.errors import InputError
-from tfds_builders import GzslAwa2, benchmark_builder, content, digests
+from tests.commands import ROOT
+from tests.full_disk import files_limited_to
+from tfds_builders import GzslAwa2, content, digests
 from tfds_builders.loading import load_benchmark
+
+# It dies once the training rows are written, and before the test rows are.
+KILLED_PREPARATION = """
+import os, signal, sys
+from tfds_builders import GzslAwa2
+GzslAwa2._check_counts = lambda *args: None
+write = GzslAwa2._write_split
+GzslAwa2._write_split = lambda *args: [write(*args), os.kill(os.getpid(), signal.SIGKILL)]
+GzslAwa2(source=sys.argv[1]).download_and_prepare()
+"""
 
 
 def test_tfds_load_reads_the_same_rows_in_order_over_several_shards(release, monkeypatch):
@@ -62,23 +75,17 @@ def test_of_two_preparations_at_once_one_works_and_both_get_the_data(release, ca
     assert [builder.info.metadata["feature_width"] for builder in builders] == [2048, 2048]
 
 
-def test_what_a_killed_preparation_left_is_removed_and_not_used(release):
-    folder = Path(GzslAwa2(source=release).data_dir)
-    load_benchmark("awa2", release)
-    killed = folder.rename(folder.with_name("incomplete.ABCDEF_1.0.0"))
+def test_what_a_killed_preparation_left_is_removed_and_not_used(release, data_dir):
+    killed = subprocess.run([sys.executable, "-c", KILLED_PREPARATION, release], cwd=ROOT)
+    assert killed.returncode == -signal.SIGKILL
+    [records] = data_dir.rglob("*train.tfrecord*")
     assert len(load_benchmark("awa2", release).test) == 4
-    assert not killed.exists()
+    assert not records.exists()
 
 
-def test_a_disk_that_fills_leaves_nothing_prepared(release, data_dir, monkeypatch):
-    def fill(shard):
-        yield b"one record"
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(benchmark_builder, "_serialized", fill)
-        with pytest.raises(InputError, match=r"cannot prepare .*No space left"):
-            load_benchmark("awa2", release)
+def test_a_disk_that_fills_leaves_nothing_prepared(release, data_dir):
+    with files_limited_to(10_000), pytest.raises(InputError, match=r"cannot prepare .*too large"):
+        load_benchmark("awa2", release)
     assert not list(data_dir.rglob("*.tfrecord*"))
     assert len(load_benchmark("awa2", release).test) == 4
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -6,9 +8,17 @@ import pytest
 import tensorflow_datasets as tfds
 
 from gzsl_keras.errors import InputError
+from tests.commands import ROOT, wait_for
+from tests.full_disk import files_limited_to
 from tfds_builders import mat_builder
 from tfds_builders.downloads import OfficialFile, download
 from tfds_builders.loading import load_benchmark
+
+DOWNLOAD = """
+import pathlib, sys
+from tfds_builders.downloads import OfficialFile, download
+download(OfficialFile("xlsa17.zip", sys.argv[1]), pathlib.Path(sys.argv[2]))
+"""
 
 
 @pytest.fixture
@@ -26,12 +36,14 @@ def server(archives, monkeypatch, no_official_downloads):
             self.send_header("Content-Length", str(path.stat().st_size))
             self.end_headers()
             self.wfile.write(path.read_bytes()[: self.server.cut])
+            self.server.may_end.wait(60)
 
         def log_message(self, *args):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.cut = [], None
+        server.requests, server.cut, server.may_end = [], None, threading.Event()
+        server.may_end.set()
         server.url = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(
@@ -73,12 +85,28 @@ def test_a_broken_download_is_not_kept(server, data_dir):
     assert len(load_benchmark("awa2").test) == 4
 
 
-def test_what_a_killed_download_left_is_removed(server, data_dir):
-    killed = data_dir / "downloads/gzsl/xlsa17.zip/.partial-killed"
-    killed.mkdir(parents=True)
-    (killed / "xlsa17.zip").write_bytes(b"PK")
+def test_what_a_killed_download_left_is_removed_and_not_used(server, data_dir):
+    server.cut = 100_000
+    server.may_end.clear()
+    folder = data_dir / "downloads/gzsl"
+    process = subprocess.Popen(
+        [sys.executable, "-c", DOWNLOAD, server.url, folder], cwd=ROOT, stderr=subprocess.PIPE
+    )
+    wait_for(folder, "*/.partial-*/xlsa17.zip", process)
+    process.kill()
+    process.communicate()
+    server.cut = None
+    server.may_end.set()
     assert len(load_benchmark("awa2").test) == 4
-    assert not killed.exists()
+    assert server.requests == ["/xlsa17.zip"] * 2
+    assert not list(folder.glob("*/.partial-*"))
+
+
+def test_a_full_disk_keeps_no_part_of_a_download(server, data_dir):
+    with files_limited_to(5000), pytest.raises(InputError, match=r"cannot download .*too large"):
+        load_benchmark("awa2")
+    assert not [path for path in data_dir.rglob("*.zip") if path.is_file()]
+    assert len(load_benchmark("awa2").test) == 4
 
 
 def test_a_web_page_is_not_taken_for_the_archive(server, archives):

@@ -5,7 +5,12 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax, softmax
 
 from gzsl_keras.calibration import Calibration
-from gzsl_keras.training.calibration_search import balance, best_offset, weigh_heads
+from gzsl_keras.training.calibration_search import (
+    balance,
+    best_offset,
+    own_temperatures,
+    weigh_heads,
+)
 from gzsl_keras.training.fold_scores import FoldScores, JoinedScores, mean_metrics
 
 SEEN = np.arange(8) % 2 == 0
@@ -20,6 +25,11 @@ def scores(seed, signal=2.0, bias=0.0, passes=1):
 
 def joined(values):
     return [JoinedScores(log_softmax(values[:, 0], axis=1), LABELS, SEEN)]
+
+
+def weighed(heads, search):
+    folds = [FoldScores(heads, LABELS, SEEN)]
+    return weigh_heads(folds, own_temperatures(folds), search)
 
 
 def test_heads_and_dropout_passes_are_averaged_as_in_equation_1():
@@ -59,13 +69,13 @@ def test_temperatures_make_overconfident_scores_honest():
     calibration = balance(folds, Calibration({}))
     assert calibration.final_temperature == pytest.approx(5, rel=0.15)
     assert mean_metrics(folds, calibration).ece < 0.03 < mean_metrics(folds, Calibration({})).ece
-    by_loss = weigh_heads([FoldScores({"a": 10 * scores(0)}, LABELS, SEEN)], "loss")
+    by_loss = weighed({"a": 10 * scores(0)}, "loss")
     assert by_loss.temperatures["a"] == pytest.approx(5, rel=0.1)
 
 
 def test_dropout_passes_are_kept_only_where_they_pay():
     def passes_kept(values):
-        return weigh_heads([FoldScores({"a": values}, LABELS, SEEN)], "ausuc").passes
+        return weighed({"a": values}, "ausuc").passes
 
     assert passes_kept(scores(0, signal=1, passes=9)) == 8
     assert passes_kept(np.repeat(scores(0, signal=1), 9, axis=1)) == 0
@@ -73,5 +83,5 @@ def test_dropout_passes_are_kept_only_where_they_pay():
 
 def test_a_blend_keeps_independent_heads_and_drops_a_misleading_one():
     heads = {"a": scores(0, 1.5), "b": scores(1, 1.5), "wrong": scores(2, -1)}
-    calibration = weigh_heads([FoldScores(heads, LABELS, SEEN)], "blend")
+    calibration = weighed(heads, "blend")
     assert calibration.weights == {"a": 0.5, "b": 0.5}

@@ -8,14 +8,9 @@ import numpy as np
 
 from gzsl_keras.data.names import listing, name_key, suggestion
 from gzsl_keras.data.readers import limits
-from gzsl_keras.data.readers.file_errors import check_size, reading
+from gzsl_keras.data.readers.file_errors import ZIP_DAMAGE, check_size, check_unpacked_size, reading
 from gzsl_keras.data.readers.table import TEXT, Table
-from gzsl_keras.data.readers.table_files import (
-    TABLE_SUFFIXES,
-    ZIP_DAMAGE,
-    check_unpacked_size,
-    read_table,
-)
+from gzsl_keras.data.readers.table_files import TABLE_SUFFIXES, read_table
 from gzsl_keras.data.readers.table_numbers import matching_columns, read_numbers, value_columns
 from gzsl_keras.data.rows import Rows
 from gzsl_keras.errors import InputError

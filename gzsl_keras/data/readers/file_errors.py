@@ -1,10 +1,14 @@
 """Turning what libraries raise about a file into one line that names the file."""
 
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from gzsl_keras.errors import InputError
+
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
 
 def one_line(error: BaseException) -> str:
@@ -29,3 +33,10 @@ def check_size(path: Path, size: int, limit: int, unit: str = "bytes") -> None:
     """Raises if `size`, counted in `unit`, is past the limit."""
     if size > limit:
         raise InputError(f"{path}: {size:,} {unit} are more than the limit of {limit:,}")
+
+
+def check_unpacked_size(path: Path, limit: int) -> None:
+    """Raises if a ZIP archive, such as `.xlsx` or `.npz`, would unpack to more than `limit`."""
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    check_size(path, size, limit, "unpacked bytes")

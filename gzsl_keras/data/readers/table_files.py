@@ -5,12 +5,8 @@ Cells of the first two stay text until a column is asked for as numbers, so that
 """
 
 import csv
-import logging
-import zipfile
-import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,21 +14,16 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gzsl_keras.data.names import clean_text, listing, name_key
+from gzsl_keras.data.names import listing
 from gzsl_keras.data.readers import limits
-from gzsl_keras.data.readers.file_errors import check_size, reading
+from gzsl_keras.data.readers.file_errors import ZIP_DAMAGE, check_size, check_unpacked_size, reading
 from gzsl_keras.data.readers.table import TEXT, Table
+from gzsl_keras.data.readers.table_rows import Cells, by_name, collect, find_header, no_header
 from gzsl_keras.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 # The comma is last, because it also occurs in the numbers of files that use the others.
 DELIMITERS = "\t;|,"
-HEADER_SEARCH_ROWS = 50
-ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
-
-Cells = Sequence[str]
 
 
 def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
@@ -52,13 +43,6 @@ def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
     return table
 
 
-def check_unpacked_size(path: Path, limit: int) -> None:
-    """Raises if a ZIP archive, such as `.xlsx` or `.npz`, would unpack to more than `limit`."""
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-    check_size(path, size, limit, "unpacked bytes")
-
-
 def _read_delimited(path: Path, expected: Sequence[str]) -> Table:
     with reading(path, csv.Error), path.open(encoding="utf-8-sig", newline="") as file:
         check_size(path, path.stat().st_size, limits.MAX_TEXT_TABLE_BYTES)
@@ -68,16 +52,16 @@ def _read_delimited(path: Path, expected: Sequence[str]) -> Table:
                 file.seek(0)
                 rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
                 try:
-                    header_row = _find_header(rows, expected)
+                    header_row = find_header(rows, expected)
                 except csv.Error:  # With the wrong delimiter, a long line is one oversize cell.
                     continue
                 if header_row is not None:
                     file.seek(0)
                     rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-                    return _collect(path, rows, header_row, expected, delimiter)
+                    return collect(path, rows, header_row, expected, delimiter)
         except UnicodeDecodeError as error:
             raise InputError(f'{path}: the text is not UTF-8; save it as "CSV UTF-8"') from error
-    raise _no_header(path, expected)
+    raise no_header(path, expected)
 
 
 def _read_excel(path: Path, expected: Sequence[str]) -> Table:
@@ -93,14 +77,14 @@ def _read_excel(path: Path, expected: Sequence[str]) -> Table:
             header_rows = {
                 sheet.title: header_row
                 for sheet in book.worksheets
-                if (header_row := _find_header(rows_of(sheet), expected)) is not None
+                if (header_row := find_header(rows_of(sheet), expected)) is not None
             }
             if not header_rows:
-                raise _no_header(path, expected)
+                raise no_header(path, expected)
             if len(header_rows) > 1:
                 raise InputError(f"{path}: the sheets {listing(header_rows)} all fit; keep one")
             title, header_row = header_rows.popitem()
-            return _collect(path, rows_of(book[title]), header_row, expected, None)
+            return collect(path, rows_of(book[title]), header_row, expected, None)
 
 
 def _read_parquet(path: Path) -> Table:
@@ -115,7 +99,7 @@ def _read_parquet(path: Path) -> Table:
         columns = []
         for name, column in zip(content.column_names, content.columns, strict=True):
             columns += _parquet_columns(path, name, column)
-    return Table(path, _by_name(path, columns), np.arange(1, content.num_rows + 1))
+    return Table(path, by_name(path, columns), np.arange(1, content.num_rows + 1))
 
 
 def _parquet_columns(
@@ -137,87 +121,3 @@ def _parquet_columns(
     if is_numeric and not column.null_count:
         return [(name, column.to_numpy())]
     return [(name, np.array(["" if c is None else str(c) for c in column.to_pylist()], TEXT))]
-
-
-def _find_header(rows: Iterable[Cells], expected: Collection[str]) -> int | None:
-    """The header's index among the first rows."""
-    first = [[c for c in row if c.strip()] for row in islice(rows, HEADER_SEARCH_ROWS)]
-    keys = {name_key(name) for name in expected}
-    widest = max(map(len, first), default=0)
-    for index, cells in enumerate(first):
-        fits = keys.intersection(map(name_key, cells)) if keys else 2 * len(cells) > widest
-        if fits and len(cells) > 1:
-            return index
-    return None
-
-
-def _no_header(path: Path, expected: Sequence[str]) -> InputError:
-    wanted = f"a column {expected[0]!r} and at least one other" if expected else "several columns"
-    return InputError(f"{path}: found no header row with {wanted}")
-
-
-def _collect(
-    path: Path,
-    rows: Iterable[Cells],
-    header_row: int,
-    expected: Sequence[str],
-    delimiter: str | None,
-) -> Table:
-    numbered = enumerate(rows, start=1)
-    *title, (number, header) = islice(numbered, header_row + 1)
-    if words := clean_text(" ".join(cell for _, cells in title for cell in cells)):
-        logger.info("%s: the header is row %d, below %r", path, number, words[:60])
-    width = len(header)
-    body, row_numbers = [], []
-    if not expected and _holds_data(header):
-        body, row_numbers = [np.array(header, TEXT)], [number]
-        header = [f"column {position + 1}" for position in range(width)]
-    for number, cells in numbered:
-        if not any(map(str.strip, cells)):
-            continue
-        if any(map(str.strip, cells[width:])):
-            raise InputError(
-                f"{path}, row {number}: {len(cells)} cells, but the header has {width}"
-                + (f"; put quotes around a cell that holds {delimiter!r}" if delimiter else "")
-            )
-        if delimiter and _swallows_rows(cells, delimiter):
-            raise InputError(f"{path}, row {number}: a quotation mark is opened and not closed")
-        body.append(np.array([*cells[:width], *[""] * (width - len(cells))], TEXT))
-        row_numbers.append(number)
-        check_size(path, len(body) * width, limits.MAX_TEXT_TABLE_CELLS, "cells")
-    columns = np.stack(body, axis=1) if body else np.empty((width, 0), TEXT)
-    named = _by_name(path, zip(header, np.strings.strip(columns), strict=True))
-    return Table(path, named, np.array(row_numbers), delimiter)
-
-
-def _holds_data(cells: Cells) -> bool:
-    """Whether a first row is numbers, other than the 0, 1, 2, ... that pandas names columns."""
-    try:
-        numbers = [float(cell.replace(",", ".")) for cell in cells if cell.strip()]
-    except ValueError:
-        return False
-    return numbers != list(range(len(numbers))) or not "".join(cells).isdigit()
-
-
-def _swallows_rows(cells: Cells, delimiter: str) -> bool:
-    """Whether a cell ran to the end of the file, as the `csv` module lets an open quote do."""
-    last = cells[-1]
-    return last.endswith(("\n", "\r")) and delimiter in last.partition("\n")[2]
-
-
-def _by_name(path: Path, columns: Iterable[tuple[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    named: dict[str, np.ndarray] = {}
-    keys = set()
-    for position, (spelling, cells) in enumerate(columns):
-        name = clean_text(spelling)
-        if not name and not cells.any():
-            continue
-        if not name and named:
-            raise InputError(f"{path}: column {position + 1} has values but no name")
-        # pandas and R write the row index first, with no name.
-        name = name or "(row index)"
-        if name_key(name) in keys:
-            raise InputError(f"{path}: two columns are called {name!r}")
-        keys.add(name_key(name))
-        named[name] = cells
-    return named

@@ -1,10 +1,16 @@
+import os
+import signal
+import subprocess
+import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gzsl_keras.data.encoders.feature_cache import cached_features
 from gzsl_keras.errors import InputError
+from tests.full_disk import files_limited_to
 
 
 @dataclass
@@ -12,7 +18,7 @@ class NumberReader:
     """Stands in for an encoder: a file's one feature is the number written in it."""
 
     preset: str = "first"
-    stop_at: str | None = None
+    killed_at: str | None = None
     encoded: list = field(default_factory=list)
     width = 1
 
@@ -21,8 +27,8 @@ class NumberReader:
 
     def encode_batches(self, paths):
         for path in paths:
-            if path.name == self.stop_at:
-                raise KeyboardInterrupt
+            if path.name == self.killed_at:
+                os.kill(os.getpid(), signal.SIGKILL)
             self.encoded.append(path.name)
             yield np.array([[float(path.read_text())]], np.float32)
 
@@ -51,9 +57,22 @@ def test_another_encoder_shares_nothing(files):
     assert other.encoded == ["a", "b", "c"]
 
 
-def test_an_interrupted_extraction_continues(files):
-    with pytest.raises(KeyboardInterrupt):
-        cached_features(NumberReader(stop_at="c"), files)
+def test_a_full_disk_keeps_what_was_cached_and_no_part_of_the_rest(files):
+    cached_features(NumberReader(), files[:2])
+    with files_limited_to(2000), pytest.raises(InputError, match="feature cache cannot be used"):
+        cached_features(NumberReader(), files)
+    encoder = NumberReader()
+    assert cached_features(encoder, files).tolist() == [[0], [1], [2]]
+    assert encoder.encoded == ["c"]
+
+
+def test_a_killed_extraction_continues(files):
+    program = (
+        "from tests.data.encoders.test_feature_cache import *\n"
+        "cached_features(NumberReader(killed_at='c'), [*map(Path, sys.argv[1:])])"
+    )
+    killed = subprocess.run([sys.executable, "-c", program, *files], cwd=Path(__file__).parents[3])
+    assert killed.returncode == -signal.SIGKILL
     encoder = NumberReader()
     assert cached_features(encoder, files).tolist() == [[0], [1], [2]]
     assert encoder.encoded == ["c"]
