@@ -1,6 +1,7 @@
 """How every command behaves as a process: one-line errors, and a quiet start."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -9,6 +10,10 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from gzsl_keras.errors import GzslError
+
+# Importing and tracing make millions of lasting objects. At Python's usual 700, collections that
+# find no garbage take seconds of every command.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,6 +46,7 @@ def one_line_errors() -> Iterator[None]:
 
 def start_tensorflow() -> None:
     """Imports TensorFlow, whose C++ code writes notices before any log level applies."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     kept = os.dup(2)
     try:
         with open(os.devnull, "w") as sink:  # noqa: PTH123
