@@ -5,6 +5,7 @@ import json
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from gzsl_keras.cli.process import start_tensorflow
@@ -28,57 +29,51 @@ def main() -> None:
     if flags.baseline:
         output = subprocess.check_output(shlex.split(flags.baseline), text=True)
         baseline = json.loads(output.splitlines()[-1])["seconds_per_step"]
-    if "step" in flags.parts:
-        report_step(baseline)
-    if "command" in flags.parts:
-        report_command(flags.source, baseline)
-    if "epochs" in flags.parts:
-        for rows in (30_000, 300_000):
-            for method, seconds in scale.epoch_seconds(rows).items():
-                print(f"{method}: an epoch of {rows:,} generated rows: {seconds:.1f} s", flush=True)
-    sizes = {
-        "classes": (30_000, 20_000, ["gaussian"]),
-        "imagenet": (1_281_167, 100, list(scale.SHORT_SCHEDULES)),
+    parts = {
+        "step": step_lines(baseline),
+        "command": command_lines(flags.source, baseline),
+        "epochs": scale.epochs(),
+        "classes": scale.whole_runs(30_000, unseen=20_000, steps=50),
+        "imagenet": scale.whole_runs(1_281_167, unseen=100, steps=300),
     }
-    for part in (part for part in sizes if part in flags.parts):
-        for line in scale.whole_runs(*sizes[part]):
-            print(f"generated data, {line}", flush=True)
+    for part in flags.parts:
+        for line in parts[part]:
+            print(line, flush=True)
 
 
-def report_step(baseline: float | None) -> None:
+def step_lines(baseline: float | None) -> Iterator[str]:
     from benchmarks.step import measure_step
+    from gzsl_keras.networks.products import resolve_precision
 
     seconds = measure_step()
-    others = {"plain autodiff": seconds["plain"], "its arithmetic": seconds["arithmetic"]}
-    print(f"one generator step: {seconds['fast']:.3f} s")
+    others = {
+        "the same in float32": seconds["same"],
+        "plain autodiff in float32": seconds["plain"],
+        "its arithmetic at the float32 rate": seconds["arithmetic"],
+    }
+    yield f"one generator step with {resolve_precision('auto')} products: {seconds['fast']:.3f} s"
     for name, other in (others | ({"the baseline": baseline} if baseline else {})).items():
-        print(f"  {name}: {other:.3f} s, {other / seconds['fast']:.2f} times as long", flush=True)
+        yield f"  {name}: {other:.3f} s, {other / seconds['fast']:.2f} times as long"
 
 
-def report_command(source: Path | None, baseline: float | None) -> None:
+def command_lines(source: Path | None, baseline: float | None) -> Iterator[str]:
     from benchmarks.measuring import run_trainer
-    from benchmarks.serving import measure_serving
+    from benchmarks.serving import describe_serving
     from tfds_builders.loading import load_benchmark
 
     load_benchmark("flo", source)  # So that preparing the data is not timed.
     with tempfile.TemporaryDirectory() as output:
         data = ["--dataset", "flo", *(["--source", source] if source else [])]
-        result, seconds, gigabytes = run_trainer(
-            "--method", "an-gzsl", *data, "--output-dir", output
+        result, process = run_trainer("--method", "an-gzsl", *data, "--output-dir", output)
+        yield (
+            f"the default AN-GZSL command: {process} ({result['fit_seconds']:.0f} s fitting), "
+            f"validation H {100 * result['validation']['harmonic']:.1f}"
         )
-        serving = measure_serving(Path(result["saved_model"]))
-    print(
-        f"the default AN-GZSL command: {seconds:.0f} s ({result['fit_seconds']:.0f} s fitting), "
-        f"{gigabytes:.1f} GB, validation H {100 * result['validation']['harmonic']:.1f}"
-    )
-    if baseline:
-        whole = PUBLISHED_STEPS * baseline
-        print(
-            f"  {PUBLISHED_STEPS} baseline steps: {whole:.0f} s, {whole / seconds:.0f} times that"
-        )
-    batch, products, single = (1000 * serving[name] for name in ("batch", "products", "single"))
-    print(f"serving_default, batch 256: {batch:.2f} ms, {batch / products:.2f} times its products")
-    print(f"  batch 1: {single:.2f} ms; {serving['megabytes']:.1f} MB to load", flush=True)
+        if baseline:
+            whole = PUBLISHED_STEPS * baseline
+            ratio = whole / process.seconds
+            yield f"  {PUBLISHED_STEPS} baseline steps: {whole:.0f} s, {ratio:.0f} times as long"
+        yield f"  {describe_serving(Path(result['saved_model']), repeats=200)}"
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from tfds_builders import imagenet
 SEMANTIC_WIDTH = 500
 # Classes vary in fewer directions than there are seen classes, so unseen ones can be learned.
 LATENT_WIDTH = 32
-NOISE = 3.0
+NOISE, SEMANTIC_NOISE = 3.0, 0.1
 CHUNK_ROWS = 4096
 # ILSVRC 2012 has 50,000 validation images for its 1.28 million training images.
 TEST_SHARE = 50_000 / 1_281_167
@@ -35,6 +35,8 @@ def write_generated_imagenet(
     rng = np.random.default_rng(seed)
     latent = rng.standard_normal((seen + unseen, LATENT_WIDTH), np.float32) / LATENT_WIDTH**0.5
     semantics = latent @ rng.standard_normal((LATENT_WIDTH, SEMANTIC_WIDTH), np.float32)
+    # As in word vectors, no direction is empty. Methods would drop such ones, and run faster.
+    semantics += SEMANTIC_NOISE * rng.standard_normal(semantics.shape, np.float32)
     centres = latent @ rng.standard_normal((LATENT_WIDTH, width), np.float32)
 
     folder.mkdir(parents=True, exist_ok=True)

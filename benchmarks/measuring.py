@@ -1,13 +1,24 @@
 """Timing functions and processes."""
 
 import json
-import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Process(NamedTuple):
+    """A finished process's standard output, time and peak resident memory."""
+
+    output: str
+    seconds: float
+    gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.0f} s, {self.gigabytes:.1f} GB"
 
 
 def side_by_side(functions: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
@@ -22,14 +33,25 @@ def side_by_side(functions: dict[str, Callable[[], object]], repeats: int) -> di
     return {name: statistics.median(each[1:]) for name, each in times.items()}
 
 
-def run_trainer(*arguments: object) -> tuple[dict[str, Any], float, float]:
-    """Runs `trainers.baseline`, and returns its result, its seconds and its peak memory in GB."""
-    command = [sys.executable, "-m", "trainers.baseline", "--json", *map(str, arguments)]
+def run_python(*arguments: object) -> Process:
+    # A child inherits its parent's peak memory as its own, so a small process stands between.
+    command = [sys.executable, "-m", __name__, *map(str, arguments)]
+    return Process(*json.loads(subprocess.check_output(command)))
+
+
+def run_trainer(*arguments: object) -> tuple[dict[str, Any], Process]:
+    """Runs `trainers.baseline`, and returns its result too."""
+    process = run_python("-m", "trainers.baseline", "--json", *arguments)
+    return json.loads(process.output), process
+
+
+def _measure(arguments: list[str]) -> Process:
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return json.loads(output), time.perf_counter() - started, kilobytes * 1024 / 1e9
+    output = subprocess.check_output([sys.executable, *arguments], text=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Process(output, time.perf_counter() - started, peak * unit / 1e9)
+
+
+if __name__ == "__main__":
+    print(json.dumps(_measure(sys.argv[1:])))

@@ -8,8 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
+
 from benchmarks.generated_imagenet import write_generated_imagenet
-from benchmarks.measuring import run_trainer
+from benchmarks.measuring import run_python, run_trainer
+from benchmarks.serving import describe_serving
 from gzsl_keras.data.problem import Problem
 from gzsl_keras.methods.an_gzsl import AnGzsl
 from gzsl_keras.methods.dcn import Dcn
@@ -20,11 +23,13 @@ from tfds_builders import prepared_rows
 from tfds_builders.loading import load_benchmark
 
 BATCH, ROUNDS = 1024, 4
-SHORT_SCHEDULES = {
-    "gaussian": [],
-    "dcn": ["--steps", 300, "--rounds", 1],
-    "an-gzsl": ["--steps", 100, "--rounds", 1, "--head-epochs", 0.1],
-}
+SEEN_CLASSES = 1000
+EPOCH_ROWS = (30_000, 100_000, 300_000)
+PREPARE = """
+import pathlib, sys
+from tfds_builders.loading import load_benchmark
+load_benchmark("imagenet", pathlib.Path(sys.argv[1]))
+"""
 
 
 @contextmanager
@@ -32,12 +37,22 @@ def generated(rows: int, unseen: int = 100) -> Iterator[Path]:
     """A temporary folder with the files in `source`, and TFDS's cache beside them."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_generated_imagenet(folder / "source", rows, unseen=unseen)
+        write_generated_imagenet(folder / "source", rows, SEEN_CLASSES, unseen)
         with mock.patch.dict(os.environ, TFDS_DATA_DIR=str(folder / "tfds")):
             yield folder
 
 
-def epoch_seconds(rows: int) -> dict[str, float]:
+def epochs() -> Iterator[str]:
+    """Time per epoch at each size, and what each further row costs, which should be constant."""
+    seconds = [_epoch_seconds(rows) for rows in EPOCH_ROWS]
+    yield f"an epoch of {', '.join(f'{rows:,}' for rows in EPOCH_ROWS)} generated rows:"
+    for method in seconds[0]:
+        times = np.array([each[method] for each in seconds])
+        slopes = 1e6 * np.diff(times) / np.diff(EPOCH_ROWS)
+        yield f"  {method}: {times.round(1)} s; a further row takes {slopes.round()} microseconds"
+
+
+def _epoch_seconds(rows: int) -> dict[str, float]:
     """Seconds per epoch for each method. Rows stream from disk, however few they are."""
     with generated(rows) as folder, mock.patch.object(prepared_rows, "MAX_BYTES_IN_MEMORY", 0):
         problem = load_benchmark("imagenet", folder / "source").problem
@@ -58,18 +73,24 @@ def _epoch(method: IterativeMethod, problem: Problem) -> float:
     return (ends[-1] - ends[0]) * ROUNDS / (ROUNDS - 1)
 
 
-def whole_runs(rows: int, unseen: int, methods: list[str]) -> Iterator[str]:
-    """Runs each trainer from the source files to the export. The first also prepares the data."""
+def whole_runs(rows: int, unseen: int, steps: int) -> Iterator[str]:
+    """Prepares the data, and runs each trainer to its export, with `steps` steps of training."""
+    classes = SEEN_CLASSES + unseen
+    short = ["--steps", steps, "--rounds", 1]
+    heads = ["--head-epochs", 0.1, "--generated-per-class", 330_000 // classes]
+    schedules = {"gaussian": [], "dcn": short, "an-gzsl": short + heads}
+    yield f"{rows:,} generated rows and {classes:,} classes:"
     with generated(rows, unseen) as folder:
-        for method in methods:
-            result, seconds, gigabytes = run_trainer(
-                *("--method", method, "--folds", 1, *SHORT_SCHEDULES[method]),
+        yield f"  preparing: {run_python('-c', PREPARE, folder / 'source')}"
+        for method, schedule in schedules.items():
+            result, process = run_trainer(
+                *("--method", method, "--folds", 1, *schedule),
                 *("--dataset", "imagenet", "--source", folder / "source", "--output-dir", folder),
             )
             tested = sum(entry["test_rows"] for entry in result["classes"])
             yield (
-                f"{method}: {rows:,} rows, {len(result['classes']):,} classes, "
-                f"{tested:,} test rows: "
-                f"{seconds:.0f} s ({result['fit_seconds']:.0f} s fitting), {gigabytes:.1f} GB, "
-                f"validation H {100 * result['validation']['harmonic']:.1f}"
+                f"  {method}: {process} ({result['fit_seconds']:.0f} s fitting), "
+                f"validation H {100 * result['validation']['harmonic']:.1f}; "
+                f"the scores of {tested:,} test rows would fill {tested * classes * 4e-9:.1f} GB"
             )
+            yield f"    {describe_serving(Path(result['saved_model']), repeats=10)}"

@@ -11,8 +11,8 @@ from gzsl_keras.trained_model import TrainedModel
 BATCH = 256
 
 
-def measure_serving(folder: Path) -> dict[str, float]:
-    """Seconds for a "batch", its bare "products" and a "single" row, and "megabytes" to load."""
+def describe_serving(folder: Path, repeats: int) -> str:
+    """The time of a batch beside its bare products, that of a single row, and the size to load."""
     features = tf.constant(sample_features(TrainedModel.load(folder).classifier, BATCH))
     row = features[:1]
     loaded = tf.saved_model.load(str(folder))
@@ -27,7 +27,12 @@ def measure_serving(folder: Path) -> dict[str, float]:
             "products": lambda: bare(pairs),
             "single": lambda: serve(features=row),
         },
-        repeats=200,
+        repeats,
     )
     files = [folder / "saved_model.pb", *(folder / "variables").iterdir()]
-    return seconds | {"megabytes": sum(file.stat().st_size for file in files) / 1e6}
+    return (
+        f"serving_default, batch {BATCH}: {1000 * seconds['batch']:.1f} ms, "
+        f"{seconds['batch'] / seconds['products']:.2f} times its products; "
+        f"batch 1: {1000 * seconds['single']:.1f} ms; "
+        f"{sum(file.stat().st_size for file in files) / 1e6:.1f} MB"
+    )

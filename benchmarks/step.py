@@ -51,7 +51,7 @@ def operations() -> float:
 
 
 def measure_step() -> dict[str, float]:
-    """Seconds for the "fast" step, the "plain" one, and the "arithmetic" in float32."""
+    """Seconds for the "fast" step. Then, in float32: the "same", "plain" and its "arithmetic"."""
     random = np.random.default_rng(0)
     semantics = random.normal(size=(CLASSES, SEMANTICS)) / SEMANTICS**0.5
     rows = CRITIC_STEPS * BATCH
@@ -70,16 +70,17 @@ def measure_step() -> dict[str, float]:
         return tf.function(network.train_step, jit_compile=True, autograph=False)
 
     fast = step_of(AugmentationNetwork, resolve_precision("auto"))
-    plain = step_of(PlainNetwork, "float32")
+    same, plain = step_of(AugmentationNetwork, "float32"), step_of(PlainNetwork, "float32")
     with mock.patch.object(generator, "trainable_product", product):
         plain(batch)  # Traced with TensorFlow's own gradients of the products.
     square, multiply = tf.random.normal((2048, 2048)), tf.function(tf.matmul, jit_compile=True)
     seconds = side_by_side(
         {
             "fast": lambda: fast(batch)["generator_loss"].numpy(),
+            "same": lambda: same(batch)["generator_loss"].numpy(),
             "plain": lambda: plain(batch)["generator_loss"].numpy(),
             "arithmetic": lambda: multiply(square, square)[0, 0].numpy(),
         },
-        repeats=7,
+        repeats=15,
     )
     return seconds | {"arithmetic": seconds["arithmetic"] * operations() / (2 * 2048**3)}
