@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from gzsl_keras.networks.layers import chain, dense
 from gzsl_keras.networks.losses import cross_entropy
-from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.network import Losses, Network, class_table
 from gzsl_keras.networks.noise import indices, normal, split_key
 
 Gaussian = tuple[tf.Tensor, tf.Tensor]  # Mean and log-variance, [batch, latent] each.
@@ -57,7 +57,7 @@ class AlignedVaes(Network):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.semantics = semantics
+        self.semantics = class_table(semantics)
         self.ramp_steps = ramp_steps
 
         def mlp(inputs: int, outputs: int, seed: int) -> keras.Sequential:

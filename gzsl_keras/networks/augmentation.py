@@ -10,7 +10,7 @@ from gzsl_keras.networks.critic import Critic
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.layers import dense
 from gzsl_keras.networks.losses import cross_entropy
-from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.network import Losses, Network, class_table
 from gzsl_keras.networks.noise import indices, split_key, uniform
 
 
@@ -67,9 +67,9 @@ class AugmentationNetwork(Network):
     ) -> None:
         super().__init__(seed, **kwargs)
         self.generator = generator
-        self.semantics = np.asarray(semantics, np.float32)
+        self.semantics = class_table(semantics)
         self.seen = np.asarray(seen, bool)
-        self.anchors = None if anchors is None else np.asarray(anchors, np.float32)
+        self.anchors = None if anchors is None else class_table(anchors)
         self.critic_steps = critic_steps
         self.penalty_weight = penalty_weight
         self.cycle_weight = cycle_weight

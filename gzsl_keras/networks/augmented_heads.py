@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from gzsl_keras.networks.generator import Generator
 from gzsl_keras.networks.losses import cross_entropy, mean_violation
-from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.network import Losses, Network, class_table
 from gzsl_keras.networks.noise import dropout, indices, split_key
 from gzsl_keras.networks.scorer import Head
 
@@ -65,9 +65,9 @@ class AugmentedHeads(Network):
         super().__init__(**kwargs)
         self.generator = generator
         norm = np.sqrt((semantics**2).sum(axis=1).mean())
-        self.ranked = semantics * min(1, LARGEST_RANKED_NORM / norm)
-        self.anchors = anchors
-        self.semantics = semantics
+        self.ranked = class_table(semantics.T * min(1, LARGEST_RANKED_NORM / norm))
+        self.anchors = None if anchors is None else class_table(anchors)
+        self.semantics = class_table(semantics)
         self.generated_rows = generated_rows
         self.plan = plan
         (classes, semantic_width), width = semantics.shape, generator.feature_width
@@ -93,7 +93,7 @@ class AugmentedHeads(Network):
         scores = features @ self.visual_kernel + self.visual_bias
         visual, semantic = tf.reduce_mean(cross_entropy(scores, labels)), tf.zeros(())
         if self.bilinear is not None:
-            scores = features @ self.bilinear @ self.ranked.T
+            scores = features @ self.bilinear @ self.ranked
             semantic = tf.reduce_mean(mean_violation(scores, labels))
         return {"loss": visual + semantic, "visual_loss": visual, "semantic_loss": semantic}
 
@@ -109,5 +109,6 @@ class AugmentedHeads(Network):
         visual = self.visual_kernel.numpy().T
         heads = {"visual": Head.linear(visual, self.visual_bias.numpy(), masks=masks())}
         if self.bilinear is not None:
-            heads["semantic"] = Head.linear(self.ranked @ self.bilinear.numpy().T, masks=masks())
+            semantic = (self.bilinear.numpy() @ self.ranked.numpy()).T
+            heads["semantic"] = Head.linear(semantic, masks=masks())
         return heads

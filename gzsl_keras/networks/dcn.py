@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from gzsl_keras.networks.losses import cross_entropy, entropy
-from gzsl_keras.networks.network import Losses, Network
+from gzsl_keras.networks.network import Losses, Network, class_table
 from gzsl_keras.networks.noise import dropout, jitter, split_key
 
 
@@ -63,7 +63,7 @@ class DCN(Network):
         super().__init__(seed, **kwargs)
         self.image_tower = image_tower
         self.class_tower = class_tower
-        self.semantics = np.asarray(semantics, np.float32)
+        self.semantics = class_table(semantics)
         self.seen = np.asarray(seen, bool)
         self.temperature = temperature
         self.entropy_temperature = entropy_temperature
@@ -128,18 +128,13 @@ class DCN(Network):
         # Never in training mode: small batches of few classes would spoil batch statistics.
         return inputs if self.backbone is None else self.backbone(inputs, training=False)
 
-    def _scores(self, features: tf.Tensor, semantics: tf.Tensor | np.ndarray) -> tf.Tensor:
+    def _scores(self, features: tf.Tensor, semantics: tf.Tensor) -> tf.Tensor:
         return tf.matmul(self.image_tower(features), self.class_tower(semantics), transpose_b=True)
 
     def get_config(self) -> dict[str, Any]:
         arguments = (
             *("image_tower", "class_tower", "semantics", "seen", "temperature", "dropout", "seed"),
-            *(
-                "entropy_temperature",
-                "entropy_weight",
-                "semantic_noise",
-                "backbone",
-                "backbone_rate",
-            ),
+            *("entropy_temperature", "entropy_weight", "semantic_noise"),
+            *("backbone", "backbone_rate"),
         )
         return {name: getattr(self, name) for name in arguments}

@@ -4,12 +4,18 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from gzsl_keras.networks.scorer import Composite
 
 Losses = dict[str, tf.Tensor]
 MOST_KEYS_PER_STEP = 16
+
+
+def class_table(values: np.ndarray) -> tf.Tensor:
+    """Graphs share a tensor, whereas each trace and each compiler pass would copy an array."""
+    return tf.constant(np.asarray(values, np.float32))
 
 
 class Network(Composite):

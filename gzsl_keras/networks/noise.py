@@ -8,7 +8,6 @@ slower on a CPU.
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
 import tensorflow as tf
 
 Shape: TypeAlias = Sequence[int | tf.Tensor] | tf.Tensor
@@ -41,7 +40,7 @@ def dropout(features: tf.Tensor, rate: float, key: tf.Tensor) -> tf.Tensor:
     return tf.where(uniform(tf.shape(features), key) < rate, 0.0, features / (1 - rate))
 
 
-def jitter(values: np.ndarray, deviation: float, key: tf.Tensor) -> tf.Tensor | np.ndarray:
+def jitter(values: tf.Tensor, deviation: float, key: tf.Tensor) -> tf.Tensor:
     """Adds Gaussian noise. On semantics it acts as a ridge does: no class is known exactly."""
     return deviation * normal(values.shape, key) + values if deviation else values
 
