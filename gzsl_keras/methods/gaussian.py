@@ -30,6 +30,17 @@ REGRESSIONS = (
 )
 
 
+def between_whitening(means: np.ndarray, strength: float) -> np.ndarray:
+    """(I + strength B / b)^(-1/2), for centred class means [classes, width].
+
+    B is their covariance and b its mean eigenvalue in their span. Without this, the few directions
+    in which families of classes differ outweigh those that tell close classes apart.
+    """
+    _, values, directions = np.linalg.svd(means, full_matrices=False)
+    factors = 1 / np.sqrt(1 + strength * values**2 / np.mean(values**2))
+    return np.eye(means.shape[1], dtype=np.float32) + directions.T * (factors - 1) @ directions
+
+
 @dataclass(frozen=True)
 class Gaussian(PreprocessedMethod):
     """Whitens by the pooled within-class covariance, and scores by the cosine to each class mean.
@@ -39,10 +50,20 @@ class Gaussian(PreprocessedMethod):
     scatter matrix. Validation chooses every setting that is left unset.
     """
 
-    shrinkages: ClassVar[tuple[float, ...]] = (1.0, 3.0, 10.0)
+    # (shrinkage, between).
+    whitenings: ClassVar[tuple[tuple[float, float], ...]] = (
+        (1.0, 0.0),
+        (3.0, 0.0),
+        (3.0, 0.15),
+        (10.0, 0.0),
+        (30.0, 0.5),
+    )
 
     components: int = setting(1024, "principal components to keep and whiten", least=1)
     shrinkage: float | None = None  # type: ignore[assignment]
+    between: float | None = setting(
+        None, "how far to whiten the spread between class means too; 0 leaves it", least=0
+    )
     semantic_power: float | None = setting(
         None, "power of the semantics' singular values: 1 keeps them, 0 whitens", least=0
     )
@@ -52,17 +73,18 @@ class Gaussian(PreprocessedMethod):
     def search_space(self) -> SearchSpace:
         return {
             "shrinkage": LogRange(0.1, 30),
+            "between": (0.0, 0.05, 0.15, 0.5, 1.0),
             "semantic_power": (0.25, 0.5, 0.75, 1.0),
             "ridge": LogRange(0.01, 30),
             "gamma": LogRange(0.01, 3),
         }
 
     def candidates(self) -> list[dict[str, float]]:
-        names = ("shrinkage", "semantic_power", "ridge", "gamma")
+        names = ("shrinkage", "between", "semantic_power", "ridge", "gamma")
         fixed = {name: value for name in names if (value := getattr(self, name)) is not None}
         grid = (
-            dict(zip(names, (shrinkage, *regression), strict=True)) | fixed
-            for shrinkage, regression in itertools.product(self.shrinkages, REGRESSIONS)
+            dict(zip(names, (*whitening, *regression), strict=True)) | fixed
+            for whitening, regression in itertools.product(self.whitenings, REGRESSIONS)
         )
         return list({tuple(candidate.values()): candidate for candidate in grid}.values())
 
@@ -77,7 +99,7 @@ class Gaussian(PreprocessedMethod):
         import keras
 
         from gzsl_keras.methods.semantic_space import fit_mean_predictor
-        from gzsl_keras.networks.layers import chain
+        from gzsl_keras.networks.layers import chain, fixed_dense
         from gzsl_keras.networks.scorer import Head, Scorer
 
         seen, semantics = problem.seen, problem.semantics
@@ -90,16 +112,26 @@ class Gaussian(PreprocessedMethod):
             return predictor, np.where(seen[:, None], space.means, predictor(semantics))
 
         @functools.cache
-        def whitening(shrinkage: float) -> tuple[keras.Layer, keras.Model]:
+        def whitening(shrinkage: float, between: float) -> tuple[keras.Model, keras.Model]:
+            """What makes embeddings of rows, and prototypes of class means."""
             # It is diagonal in this space, so all candidates share one projection.
-            whiten = keras.layers.Rescaling(space.whitening(shrinkage).tolist())
-            return whiten, chain(preprocessing.units, *further, whiten, unit)
+            factors = space.whitening(shrinkage)
+            whiten = keras.layers.Rescaling(factors.tolist())
+            last = [unit]
+            if between:
+                # The prototypes take the rows' share of this product, so serving does not pay it.
+                even = between_whitening(space.means[seen] * factors, between)
+                last = [fixed_dense(even), unit, fixed_dense(even)]
+            embed = chain(preprocessing.units, *further, whiten, unit)
+            return embed, chain(len(factors), whiten, *last)
 
-        def build(shrinkage: float, semantic_power: float, ridge: float, gamma: float) -> Scorer:
+        def build(
+            shrinkage: float, between: float, semantic_power: float, ridge: float, gamma: float
+        ) -> Scorer:
             predictor, means = regression(semantic_power, ridge, gamma)
-            whiten, embed = whitening(shrinkage)
-            describe = chain(semantics.shape[1], predictor, whiten, unit)
-            head = Head.linear(unit(whiten(means)).numpy(), embed=embed, describe=describe)
+            embed, prototypes = whitening(shrinkage, between)
+            describe = chain(semantics.shape[1], predictor, prototypes)
+            head = Head.linear(prototypes(means).numpy(), embed=embed, describe=describe)
             return Scorer(preprocessing, {"cosine": head})
 
         return run.choose(self.candidates(), build)

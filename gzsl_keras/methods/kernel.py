@@ -26,7 +26,7 @@ class Kernel(Gaussian):
     It suits features that no deep network has straightened, such as pixels or measurements.
     """
 
-    shrinkages = (0.03, 0.3)
+    whitenings = ((0.03, 0.0), (0.3, 0.0))
 
     components: int = 256
     landmarks: int = setting(1024, "how many training rows each row is compared with", least=2)

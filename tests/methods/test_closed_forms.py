@@ -39,8 +39,10 @@ def test_sae_solves_its_sylvester_equation():
     assert sae_weights(X.T @ X, s.T @ s, s.T @ X, 0.3) == pytest.approx(expected)
 
 
-def test_gaussian_equals_the_formula_written_out():
-    method = Gaussian(scaling="none", shrinkage=2.0, semantic_power=1.0, ridge=0.5, gamma=0.3)
+@pytest.mark.parametrize("between", [0.0, 0.5])
+def test_gaussian_equals_the_formula_written_out(between):
+    regression = {"semantic_power": 1.0, "ridge": 0.5, "gamma": 0.3}
+    method = Gaussian(scaling="none", shrinkage=2.0, between=between, **regression)
     x, labels = PROBLEM.train.features.astype(float), PROBLEM.train.labels
     found = method.fit(PROBLEM, Run())(x[::30])["cosine"][:, 0]
 
@@ -55,9 +57,13 @@ def test_gaussian_equals_the_formula_written_out():
     centred = means - means.mean(axis=0)
     prototypes = kernel @ np.linalg.solve(kernel[SEEN] + 0.5 * np.eye(SEEN.sum()), centred)
     prototypes[SEEN] = centred
-    rows = x[::30] - means.mean(axis=0)
-    expected = 1 - cdist(rows @ whiten, prototypes @ whiten, "cosine")
-    np.testing.assert_allclose(found, expected, atol=1e-4)
+    rows = (x[::30] - means.mean(axis=0)) @ whiten
+    spread = whiten @ centred.T @ centred @ whiten
+    spread *= between * min(centred.shape) / spread.trace()
+    even = scipy.linalg.fractional_matrix_power(np.eye(16) + spread, -0.5)
+    cosines = 1 - cdist(rows @ even, prototypes @ whiten @ even, "cosine")
+    lengths = np.linalg.norm(rows @ even, axis=1) / np.linalg.norm(rows, axis=1)
+    np.testing.assert_allclose(found, cosines * lengths[:, None], atol=1e-4)
 
 
 def test_dap_scores_posteriors_over_priors():
