@@ -53,7 +53,8 @@ class AnGzsl(GenerativeMethod):
         }
     }
 
-    shrinkage: float = 10.0
+    components: int = 1024
+    shrinkage: float = 100.0
     anchor_ridge: float = 1.0
     head_rate: float = 3e-4
     cycle_weight: float = setting(0.01, "of the cycle loss's mean squared error", least=0)
@@ -72,6 +73,7 @@ class AnGzsl(GenerativeMethod):
 
     def search_space(self) -> SearchSpace:
         return super().search_space() | {
+            "shrinkage": LogRange(1, 300),
             "cycle_weight": LogRange(1e-3, 1),
             "anchor_ridge": LogRange(0.03, 10),
         }

@@ -13,7 +13,7 @@ from gzsl_keras.networks.noise import dropout, indices, split_key
 from gzsl_keras.networks.scorer import Head
 
 # On longer semantics, one of Adam's steps would move the scores by much of the margin.
-LARGEST_RANKED_NORM = 2.0
+LARGEST_RANKED_NORM = 1.0
 
 
 @dataclass(frozen=True)
