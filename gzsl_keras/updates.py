@@ -52,7 +52,8 @@ def add_classes(model: TrainedModel, names: Sequence[str], semantics: ArrayLike)
         scorers, old.calibration, all_names, seen, all_semantics, old.source_encoder
     )
     added = [{"name": name, "seen": False, "training_rows": 0} for name in names]
-    return _changed(model, classifier, f"added {len(names)} classes", added)
+    change = "added 1 class" if len(names) == 1 else f"added {len(names)} classes"
+    return _changed(model, classifier, change, added)
 
 
 def recalibrate(model: TrainedModel, unseen_share: float | None) -> TrainedModel:

@@ -74,6 +74,8 @@ def parse(
     add_dataset_flags(parser)
     _add_run_flags(parser)
     if method_name is not None:
+        if ":" in method_name:  # A user's module may import TensorFlow, with all its notices.
+            start_tensorflow()
         kind = method_class(method_name)
         parser.description = (inspect.getdoc(kind) or "").partition("\n")[0].replace("%", "%%")
         add_method_flags(parser, kind)

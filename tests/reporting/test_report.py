@@ -131,7 +131,7 @@ def test_validation_rows_keep_their_own_classes_and_photographs(untested, task):
 
 def test_a_changed_model_is_reported_on_validation_without_its_task(model, tmp_path):
     page = report(updates.add_classes(model, ["new"], np.ones((1, 6))), None, tmp_path)
-    assert "No test rows were scored since the model was changed (added 1 classes)" in page.text
+    assert "No test rows were scored since the model was changed (added 1 class)" in page.text
     assert "H validation" in page.text
     assert not page.images("jpeg")
 

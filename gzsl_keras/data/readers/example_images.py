@@ -38,7 +38,9 @@ class LabelledImages:
         return Rows(cached_features(encoder, self.paths), self.labels, images=images)
 
 
-def list_images(folder: Path, class_names: Sequence[str]) -> LabelledImages:
+def list_images(
+    folder: Path, class_names: Sequence[str], listed_in: str = "the table"
+) -> LabelledImages:
     """Labels each image under `folder` with the class that its top folder is named after."""
     index = {name_key(name): position for position, name in enumerate(class_names)}
     examples = []
@@ -50,7 +52,7 @@ def list_images(folder: Path, class_names: Sequence[str]) -> LabelledImages:
             continue
         if name_key(entry.name) not in index:
             hint = suggestion(entry.name, class_names)
-            raise InputError(f"{entry}: there is no class {entry.name!r} in the table{hint}")
+            raise InputError(f"{entry}: there is no class {entry.name!r} in {listed_in}{hint}")
         if not (images := images_under(entry)):
             logger.warning("%s: the folder holds no image", entry)
         examples += [(index[name_key(entry.name)], image.absolute()) for image in images]

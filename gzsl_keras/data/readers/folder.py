@@ -77,7 +77,7 @@ def read_test_rows(
         return read_examples(test_path, class_names, feature_columns)[0]
     if image_encoder is None:
         raise InputError(f"{test_path}: holds photographs, but the model was trained on features")
-    return list_images(test_path, class_names).encode(image_encoder)
+    return list_images(test_path, class_names, "the model").encode(image_encoder)
 
 
 def _find(folder: Path, stem: str, suffixes: Sequence[str]) -> Path | None:

@@ -26,8 +26,9 @@ def is_mat_folder(path: Path) -> bool:
     return (path / FEATURES_FILE).is_file() or (path / SPLIT_FILE).is_file()
 
 
-def read_mat_task(path: Path) -> Task:
+def read_mat_task(path: str | Path) -> Task:
     """Reads a folder that holds `res101.mat` and `att_splits.mat`."""
+    path = Path(path)
     name = folder_name(path)
     origin = Origin(name, f"{FEATURES_FILE} in {name}")
     return read_mat_files(path / FEATURES_FILE, path / SPLIT_FILE, origin)

@@ -61,6 +61,8 @@ def test_photographs(garden, backbone, monkeypatch, capsys, caplog):
     monkeypatch.setattr(type(encoder), "encode_batches", None)
     assert read_folder(garden, backbone).problem.fingerprint == task.problem.fingerprint
     shutil.rmtree(garden / "Train")
+    with pytest.raises(InputError, match="no class 'lily' in the model"):
+        read_test_rows(garden, ["rose", "tulip"], encoder, None)
     rows = read_test_rows(garden, ["lily", "tulip"], encoder, None)
     assert rows.labels.tolist() == [0]
     np.testing.assert_array_equal(rows.features, task.test.features)

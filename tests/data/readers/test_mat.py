@@ -27,7 +27,7 @@ def write_folder(folder, **changes):
 
 
 def test_rows_are_columns_that_count_from_one(tmp_path):
-    task = read_mat_task(write_folder(tmp_path))
+    task = read_mat_task(str(write_folder(tmp_path)))
     assert task.problem.train.features.tolist() == [[6, 14], [0, 8], [4, 12]]
     assert task.problem.train.features.dtype == np.float32
     assert task.problem.train.labels.tolist() == [3, 0, 2]
