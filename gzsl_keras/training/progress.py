@@ -21,6 +21,14 @@ class Progress(tqdm):
         )
         self.started_fits = 0
 
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        """A log file cannot be redrawn, so it gets whole lines."""
+        if sys.stderr.isatty():
+            return super().display(msg, pos)
+        if msg is None:
+            print(self, file=sys.stderr)
+        return False
+
     def next_fit(self, label: str) -> Callable[[float], None]:
         """Begins a fit, and returns the function that is told the fraction of it that is done."""
         done = self.started_fits
