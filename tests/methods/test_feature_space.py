@@ -8,7 +8,7 @@ from tests.tasks import make_task
 
 WIDTH = 64
 UNITS = 10.0 ** np.random.default_rng(0).integers(-4, 6, WIDTH)
-QUICK = Gaussian(folds=1, shrinkage=1.0, semantic_power=1.0, ridge=0.1, gamma=0.01)
+QUICK = Gaussian(folds=1, shrinkage=1.0, between=0.0, semantic_power=1.0, ridge=0.1, gamma=0.01)
 
 
 def ausuc(transform):
