@@ -1,5 +1,6 @@
 """Runs written by earlier releases. The files in tests/stored must never be regenerated."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from gzsl_keras.result import FORMAT_VERSION
 from gzsl_keras.trained_model import TrainedModel
+from gzsl_keras.training.fold_scores import mean_metrics
 from gzsl_keras.updates import add_classes, recalibrate
 
 RUNS = sorted(path.parent for path in Path(__file__).parent.glob("stored/*/*/result.json"))
@@ -24,8 +26,10 @@ def test_a_stored_run_opens_whole(run, tmp_path):
         np.testing.assert_allclose(
             model.predict(expected["features"]), expected["probabilities"], atol=1e-4
         )
-    assert recalibrate(model, None).result.validation == pytest.approx(
-        model.result.validation, abs=0.02
-    )
+    stored = model.result.validation
+    recomputed = mean_metrics(model.folds, model.classifier.calibration)
+    assert asdict(recomputed) == pytest.approx(stored, abs=1e-5)
+    # The search for the offset is free to improve, so only its aim is compared.
+    assert recalibrate(model, None).result.validation["harmonic"] > stored["harmonic"] - 0.02
     add_classes(model, ["new"], np.ones((1, 6))).export(tmp_path / "1")
     assert TrainedModel.load(tmp_path).classifier.class_names[-1] == "new"

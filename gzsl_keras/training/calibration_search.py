@@ -19,8 +19,10 @@ TEMPERATURE_FACTORS = (1.0, 2.0, 4.0)
 BLEND_VOTES = 8
 # A costlier model must gain this much AUSUC: less is within the noise of validation.
 WORTHWHILE_GAIN = 0.002
-OFFSET_QUANTILES = np.linspace(0, 1, 501)
-OFFSET_SMOOTHING = 8  # In quantile steps.
+# Candidate offsets, on a scale from the margins' 5th percentile (0) to their 95th (1), which stray
+# rows do not move. They are evenly spaced, so that some fall in a gap between seen and unseen rows.
+OFFSET_GRID = np.linspace(-2, 3, 5001)
+OFFSET_SMOOTHING = 30  # In steps of the grid.
 
 
 def weigh_heads(folds: Sequence[FoldScores], own: dict[str, float], search: str) -> Calibration:
@@ -83,7 +85,8 @@ def best_offset(folds: Sequence[JoinedScores], unseen_share: float | None = None
     The objective is averaged over folds and smoothed first, since its raw peak is mostly noise.
     """
     curves = [fold.curve() for fold in folds]
-    offsets = np.quantile(np.concatenate([curve.offsets for curve in curves]), OFFSET_QUANTILES)
+    low, high = np.percentile(np.concatenate([curve.offsets for curve in curves]), [5, 95])
+    offsets = low + (high - low) * OFFSET_GRID
     unseen, seen = np.stack([curve.at(offsets) for curve in curves], axis=1)
     if unseen_share is None:
         objective = harmonic_mean(unseen, seen)

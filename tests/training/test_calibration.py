@@ -58,6 +58,23 @@ def test_the_offset_undoes_a_bias_toward_seen_classes(seed, bias):
     assert best_offset(joined(scores(seed, bias=bias))) == pytest.approx(bias, abs=0.45)
 
 
+@pytest.mark.parametrize("unseen_rows", [10, 100, 2000])
+def test_the_offset_falls_well_inside_a_gap_between_seen_and_unseen_rows(unseen_rows):
+    rows = SEEN[LABELS] | (np.arange(len(LABELS)) < 2 * unseen_rows)
+    values = log_softmax(scores(0, signal=15, bias=4)[rows, 0], axis=1)
+    folds = [JoinedScores(values, LABELS[rows], SEEN)]
+    offset = best_offset(folds)
+    assert mean_metrics(folds, Calibration({}, offset=offset)).harmonic == pytest.approx(1)
+    assert np.abs(folds[0].curve().offsets - offset).min() > 1
+
+
+def test_a_stray_row_does_not_move_the_offset():
+    values = scores(0, bias=2)
+    clean = best_offset(joined(values))
+    values[0] *= 1e6
+    assert best_offset(joined(values)) == pytest.approx(clean, abs=0.05)
+
+
 def test_the_offset_follows_the_log_odds_of_the_unseen_share():
     folds = joined(2 * scores(0))
     for share in (0.1, 0.5, 0.9):
