@@ -45,7 +45,9 @@ def reliability_plot(outcomes: Outcomes) -> bytes:
         axes = figure.subplots()
         axes.bar(centres, share, 0.9 * width, color="#d5dce4", label="share of rows")
         axes.plot([0, 100], [0, 100], "--", color=FAINT, lw=1, label="perfect calibration")
-        axes.plot(confidence, accuracy, "o-", color=SEEN, ms=4.5, lw=1.6, label="accuracy")
+        # A bin of a few rows is mostly noise, so its point is small and no line leads to it.
+        sizes = 3 + 15 * np.sqrt(share)
+        axes.scatter(confidence, accuracy, sizes, color=SEEN, lw=0, zorder=3, label="accuracy")
         axes.set(xlim=PERCENT, ylim=PERCENT, xlabel="Confidence, %", ylabel="%")
         figure.legend(loc="outside upper center", ncols=3, columnspacing=1, handlelength=1.5)
         return png(figure)
