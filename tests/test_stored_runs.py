@@ -29,7 +29,9 @@ def test_a_stored_run_opens_whole(run, tmp_path):
     stored = model.result.validation
     recomputed = mean_metrics(model.folds, model.classifier.calibration)
     assert asdict(recomputed) == pytest.approx(stored, abs=1e-5)
-    # The search for the offset is free to improve, so only its aim is compared.
-    assert recalibrate(model, None).result.validation["harmonic"] > stored["harmonic"] - 0.02
+    # Another offset may trade U for S, and so move ECE. The rest must hold.
+    recalibrated = recalibrate(model, None).result.validation
+    for figure in ("harmonic", "zsl", "zsl_per_image", "ausuc"):
+        assert recalibrated[figure] == pytest.approx(stored[figure], abs=0.02)
     add_classes(model, ["new"], np.ones((1, 6))).export(tmp_path / "1")
     assert TrainedModel.load(tmp_path).classifier.class_names[-1] == "new"
