@@ -1,19 +1,20 @@
 """What a memory knows of each class, and how that changes a model's scores. NumPy only.
 
-The memory scores a row by its cosine to each class's mean. An update moves some means, and the
-model's scores move by as much as the memory's do. So a class that nothing has touched keeps the
-score that its method gave it.
+The memory scores a row by its cosine to each class's mean. Examples move a mean, unlabelled rows
+add clusters that the class may be, and the model's scores move by as much as the memory's do. So a
+class that nothing has touched keeps the score that its method gave it.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
+from gzsl_keras.measures.score_change import Change, Claims, MovedMeans
+
 # So many updated classes make a broad update, however many others there are.
 BROAD = 20
-
-
+LEAST_ABSENCE = 0.02  # However sure a class is of a cluster, its own mean keeps this weight.
+UNCLAIMED = 1e4  # Keeps the mixture from touching a class that has no cluster.
 # A space without training rows is trusted from the first number of classes with rows to the second.
 FLOATING_CLASSES = 3, 10
 
@@ -30,7 +31,7 @@ class Rules:
         half_rows: A class with this many examples bears half the gap.
         replaced: How much of the method's own score gives way to the memory's, in the end.
         odds: Weights of `matching.signs`, and a bias: the log-odds that a cluster is a class.
-        step: How much of the way to its cluster a class may go.
+        step: Multiplies the probability that a cluster is a class.
         floating: Whether the space has no centre but that of the rows which updates bring.
     """
 
@@ -50,21 +51,6 @@ class Rules:
         return max(0.7, self.closeness**0.5)
 
 
-class Change(NamedTuple):
-    """The weights of a `networks.memory.Correction`."""
-
-    centre: np.ndarray
-    kernel: np.ndarray
-    bias: np.ndarray
-    replaced: np.ndarray
-    maturity: np.ndarray
-
-    def applied(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """The scores after it, for rows that are already centred."""
-        own = scores - scores.mean(axis=1, keepdims=True)
-        return scores + rows @ self.kernel + self.bias - self.replaced * own
-
-
 @dataclass(frozen=True, eq=False)
 class Knowledge:
     """Sums of rows of unit length. A cluster has at least three, and no unlabelled row is kept.
@@ -77,7 +63,7 @@ class Knowledge:
         cluster_sums: [clusters, units], of unlabelled rows that seem to share a class.
         cluster_rows: [clusters], their number.
         cluster_features: [clusters, width], their mean raw features.
-        shares: [clusters, classes], how far each cluster is believed to be each class.
+        shares: [clusters, classes], the probability that each cluster is each class.
     """
 
     means: np.ndarray
@@ -148,36 +134,59 @@ class Knowledge:
         return weights[:, None].astype(np.float32) * self.means + self.example_sums
 
     def unlabelled_rows(self, rules: Rules) -> np.ndarray:
-        """[classes]: what the clusters count for, so that a class half sure of one goes halfway."""
-        rows, trust = self.cluster_rows @ self.shares, self.shares.max(axis=0, initial=0)
-        trust = trust * rules.step
-        return trust * rows / (1 + (1 - trust) * rows / (rules.prior_rows + self.examples))
+        """[classes], the expected number of each class's."""
+        return self.cluster_rows @ self.shares * rules.step
 
     def change(self, rules: Rules, offset: float = 0.0) -> Change:
         """For a model whose real classes' scores are `offset` too high."""
-        own, real, unlabelled = self.centred(rules), self.real, self.unlabelled_rows(rules)
-        scale = unlabelled / np.maximum(self.cluster_rows @ self.shares, 1e-9)
-        means = unit(own.labelled_sums(rules) + (self.shares * scale).T @ own.cluster_sums)
-        rows = self.examples + unlabelled
-        maturity = np.maximum(real, rows / (rows + rules.half_rows))
-        # The more unseen classes the memory speaks for, the more it must for their seen rivals.
-        progress = rows / (rows + 1)
-        overall = min(1.0, progress[~real].sum() / max(1, min((~real).sum(), BROAD)))
-        replaced = np.where(self.described, rules.replaced * np.where(real, overall, progress), 1)
-
-        def moved(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-            return after - before + replaced * (before - before.mean(axis=-1, keepdims=True))
-
-        kernel = rules.sharpness * moved(self.means.T, means.T)
-        gap = rules.sharpness * rules.gap
-        bias = moved(-gap * real, -gap * maturity) + replaced * offset * (real - real.mean())
+        own, real, gap = self.centred(rules), self.real, rules.sharpness * rules.gap
+        trust: np.ndarray | float = 1.0
         if rules.floating:
             # A few classes hardly show what all photographs share, so each would attract all.
             shown = (self.examples > 0).sum() + self.shares.sum()
             trust = np.where(self.described, np.interp(shown, FLOATING_CLASSES, (0, 1)), 1)
-            kernel, bias = kernel * trust, bias * trust
-        parts = self.centre(rules), kernel, bias, replaced, maturity
-        return Change(*(part.astype(np.float32) for part in parts))
+        sums, chances = own.labelled_sums(rules), self.shares * rules.step * trust
+        presence, means = chances.sum(axis=0).clip(0, 1), unit(sums)
+        maturity = np.maximum(real, self.examples / (self.examples + rules.half_rows))
+        replaced = self._replaced(rules, presence)
+
+        def moved(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+            return after - before + replaced * (before - before.mean(axis=-1, keepdims=True))
+
+        kernel = rules.sharpness * moved(self.means.T, means.T) * trust
+        bias = moved(-gap * real, -gap * maturity) + replaced * offset * (real - real.mean())
+        claims, claimed = None, chances.any(axis=1)
+        if claimed.any():
+            chances, rows = chances[claimed], self.cluster_rows[claimed]
+            grown = rows / (rows + rules.half_rows)
+            claims = Claims(
+                *_float32(
+                    rules.sharpness * unit(own.cluster_sums[claimed] + chances @ sums).T,
+                    -gap * grown,
+                    rules.sharpness * means.T,
+                    np.where(presence > 0, -gap * maturity, UNCLAIMED),
+                    chances,
+                    np.log(np.maximum(1 - presence, LEAST_ABSENCE)),
+                )
+            )
+            maturity = np.maximum(maturity, (grown @ chances).clip(0, 1))
+        parts = _float32(self.centre(rules), kernel, bias * trust, replaced, maturity)
+        return Change(MovedMeans(*parts), claims)
+
+    def _replaced(self, rules: Rules, presence: np.ndarray) -> np.ndarray:
+        """[classes]. The more unseen classes the memory speaks for, the more it must for rivals."""
+        free, progress = ~self.real, self.examples / (self.examples + 1)
+
+        def overall(known: np.ndarray) -> float:
+            return min(1.0, known[free].sum() / max(1, min(free.sum(), BROAD)))
+
+        of_free = np.maximum(progress, overall(presence))
+        share = np.where(free, of_free, overall(np.maximum(progress, presence)))
+        return np.where(self.described, rules.replaced * share, 1)
+
+
+def _float32(*arrays: np.ndarray) -> list[np.ndarray]:
+    return [array.astype(np.float32) for array in arrays]
 
 
 _BY_CLASS = ("means", "trained", "example_sums", "examples")

@@ -7,12 +7,10 @@ from scipy.special import softmax
 
 from gzsl_keras.adaptation.knowledge import BROAD, Knowledge, Rules, unit
 
-# Between these probabilities of being in the pool, a class goes from staying to moving fully.
-DOUBTFUL, SURE = 0.3, 0.7
-# Likewise for the share of the unseen classes that the pool shows. A cluster is told from its
-# look-alikes mainly because those have clusters of their own.
+# Between these shares of the unseen classes in a pool, the classes go from staying to moving. A
+# cluster is told from its look-alikes mainly because those have clusters of their own.
 NARROW, WIDE = 0.1, 0.4
-FAVOUR = 1.5  # The power of the probabilities by which a class divides itself among clusters.
+LEAST_CHANCE = 0.01  # Even less would let a class accept a cluster of strangers as familiar.
 
 
 def matched(knowledge: Knowledge, rules: Rules, scores: np.ndarray) -> Knowledge:
@@ -29,9 +27,8 @@ def _matched(knowledge: Knowledge, rules: Rules, scores: np.ndarray) -> Knowledg
         *weights, bias = rules.odds
         odds = np.exp(np.clip(signs(knowledge, rules, scores)[:, free] @ weights + bias, -30, 15))
         chances = _marginals(odds)
-        breadth = _ramp(chances.sum() / min(free.sum(), BROAD), NARROW, WIDE)
-        parts = chances**FAVOUR
-        shares[:, free] = parts / parts.sum(0) * _ramp(chances.sum(0), DOUBTFUL, SURE) * breadth
+        breadth = np.interp(chances.sum() / min(free.sum(), BROAD), (NARROW, WIDE), (0, 1))
+        shares[:, free] = np.where(chances < LEAST_CHANCE, 0, chances * breadth)
     return replace(knowledge, shares=shares)
 
 
@@ -73,7 +70,3 @@ def _marginals(odds: np.ndarray) -> np.ndarray:
         chances = claims / (1 + claims.sum(axis=1, keepdims=True))
         pairs = min(chances.sum(), clusters, classes)
     return chances
-
-
-def _ramp(values: np.ndarray | float, low: float, high: float) -> np.ndarray:
-    return np.clip((values - low) / (high - low), 0, 1)

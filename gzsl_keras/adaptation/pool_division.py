@@ -15,9 +15,9 @@ from gzsl_keras.adaptation.clusters import (
 from gzsl_keras.adaptation.knowledge import Knowledge, Rules, unit
 from gzsl_keras.adaptation.matching import matched
 
-# A pool is tidy if it shows this share of the unseen classes, they claim this share of the free
-# clusters' rows, and a cluster for each fits those nearly as well. Strangers would need their own.
-TIDY_PRESENCE, TIDY_CLAIMS, TIDY_FIT = 0.7, 0.55, 0.92
+# A pool is tidy if it shows this share of the unseen classes, and a cluster for each fits the free
+# clusters' rows nearly as well. Strangers would need their own.
+TIDY_PRESENCE, TIDY_FIT = 0.7, 0.92
 STRANGE_FIT = 0.7  # A free cluster that fits so much worse stays, even in a tidy pool.
 
 
@@ -36,15 +36,14 @@ def divided(rows: np.ndarray, scores: np.ndarray, knowledge: Knowledge, rules: R
     real = knowledge.real
 
     def beliefs(known: Knowledge, rules: Rules) -> np.ndarray:
-        return softmax(known.change(rules).applied(rows, scores), axis=1)[:, ~real]
+        return softmax(scores + known.change(rules).added(rows, scores), axis=1)[:, ~real]
 
     start = beliefs(knowledge, rules)
     free = find_clusters(rows, start, knowledge.means[real], rules)
     own, rules = knowledge.centred(rules), replace(rules, floating=False, step=1.0)
     trial, cluster_scores = with_clusters(own, free, rows, scores)
     trial = matched(trial, rules, cluster_scores)
-    present, claimed = trial.shares.sum(), trial.cluster_rows @ trial.shares.sum(axis=1).clip(0, 1)
-    if present <= TIDY_PRESENCE * (~real).sum() or claimed < TIDY_CLAIMS * free.sum():
+    if trial.shares.sum() <= TIDY_PRESENCE * (~real).sum():
         return free
     means = unit(own.labelled_sums(rules))[~real], own.means[real]
     seen_fit = (rows @ own.means[real].T).max(axis=1, initial=-1)

@@ -59,13 +59,14 @@ def centred_pool(classifier: Classifier, rows: np.ndarray, novelty: np.ndarray) 
     return unit(rows - rows[novelty <= np.median(novelty)].mean(axis=0))
 
 
-def answered(model: ModelParts, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Probabilities [rows, classes] and novelty [rows]."""
-    chunks = [(each["probabilities"], each["novelty"]) for each in output_chunks(model, features)]
-    probabilities, novelty = map(np.concatenate, zip(*chunks, strict=True))
+def answered(model: ModelParts, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Probabilities [rows, classes], novelty [rows], and the mask of the rows of no class."""
+    names = ("probabilities", "novelty", "none_of_these")
+    chunks = [[each[name] for name in names] for each in output_chunks(model, features)]
+    probabilities, novelty, strange = map(np.concatenate, zip(*chunks, strict=True))
     if not np.isfinite(novelty).all():
         raise InputError("some features are too large to learn from")
-    return probabilities, novelty
+    return probabilities, novelty, strange
 
 
 def rematched(classifier: Classifier, knowledge: Knowledge) -> Knowledge:
@@ -93,7 +94,4 @@ def corrected(classifier: Classifier, folds: Sequence[JoinedScores]) -> Classifi
     # The memory's scores are balanced for H, and any other balance applies on top of them.
     calibration = classifier.calibration
     offset = best_offset(folds) if calibration.unseen_share and folds else calibration.offset
-    change = knowledge.change(rules, offset)
-    correction = Correction(len(change.centre), len(change.bias), offset)
-    correction.set_weights(list(change))
-    return classifier.replaced(correction=correction)
+    return classifier.replaced(correction=Correction.of(knowledge.change(rules, offset), offset))

@@ -48,7 +48,7 @@ class Stage:
 
     def accuracies(self, rules: Rules, sharpness: float | None = None) -> list[float]:
         """U and S. With `sharpness`, a near miss counts for something, which is less noisy."""
-        scores = self.knowledge.change(rules).applied(self.rows, self.scores)
+        scores = self.scores + self.knowledge.change(rules).added(self.rows, self.scores)
         hits = scores.argmax(axis=1) == self.labels
         if sharpness:
             own = scores[np.arange(len(scores)), self.labels]

@@ -50,7 +50,7 @@ def _balanced(model: Model, change: str, unseen_share: float | None, offset: boo
     if classifier.memory is not None:
         knowledge, rules = recalled(classifier)
         examples = knowledge.examples
-        unlabelled = (knowledge.cluster_rows @ knowledge.shares * bool(rules.step)).round()
+        unlabelled = knowledge.unlabelled_rows(rules).round()
     result = replace(
         model.result,
         classes=[

@@ -56,7 +56,7 @@ def suggest(model: ModelParts, inputs: Any, count: int) -> Suggestions:
         raise InputError(f"--count must be at least 1, not {count}")
     classifier, (knowledge, rules) = model.classifier, recalled(model.classifier)
     pool = sampled(model, inputs, max(POOL_ROWS, count))
-    probabilities, novelty = answered(model, pool.features)
+    probabilities, novelty, _ = answered(model, pool.features)
     rows = centred_pool(classifier, embedded(classifier, pool.features), novelty)
     labelled = knowledge.trained + knowledge.examples
     means = unit(knowledge.centred(rules).labelled_sums(rules))

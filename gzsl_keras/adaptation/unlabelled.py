@@ -37,18 +37,20 @@ def adapted(model: Model, inputs: Any, aid: str = UNLABELLED) -> Model:
     classifier, (knowledge, rules) = model.classifier, recalled(model.classifier)
     pool = sampled(model, inputs, MOST_ROWS)
     before = knowledge.unlabelled_rows(rules)
-    if rules.step:
-        rows = embedded(classifier, pool.features)
-        probabilities, novelty = answered(model, pool.features)
-        centred = centred_pool(classifier, rows, novelty)
+    probabilities, novelty, strange = answered(model, pool.features)
+    if rules.step and not strange.all():
+        features = pool.features[~strange]
+        rows = embedded(classifier, features)
+        centred = centred_pool(classifier, rows, novelty[~strange])
         if rules.floating:
-            rules = replace(rules, closeness=usual_closeness(centred, probabilities))
-        members = divided(centred, method_scores(classifier, pool.features), knowledge, rules)
-        knowledge = rematched(classifier, _with_clusters(knowledge, rules, members, rows, pool))
+            rules = replace(rules, closeness=usual_closeness(centred, probabilities[~strange]))
+        members = divided(centred, method_scores(classifier, features), knowledge, rules)
+        members = members * np.float32(pool.total / len(strange))
+        knowledge = rematched(classifier, _with_clusters(knowledge, rules, members, rows, features))
         knowledge = _without_smallest_strangers(knowledge)
-    moved = int((np.abs(knowledge.unlabelled_rows(rules) - before) > 0.01).sum())
+    moved = int((np.abs(knowledge.unlabelled_rows(rules) - before) > 0.5).sum())
     if not moved:
-        logger.warning("No class moved: %s.", _why_not(knowledge, rules))
+        logger.warning("No class moved: %s.", _why_not(knowledge, rules, strange))
     model = replace(
         model, classifier=knowing(classifier, knowledge), result=model.result.aided_by(aid)
     )
@@ -61,14 +63,14 @@ def adapted(model: Model, inputs: Any, aid: str = UNLABELLED) -> Model:
 
 
 def _with_clusters(
-    knowledge: Knowledge, rules: Rules, members: np.ndarray, rows: np.ndarray, pool: Pool
+    knowledge: Knowledge, rules: Rules, members: np.ndarray, rows: np.ndarray, features: np.ndarray
 ) -> Knowledge:
     """A new cluster joins an earlier pool's, where they are one. `members` is [rows, clusters]."""
-    members, earlier = members * np.float32(pool.total / len(rows)), len(knowledge.cluster_rows)
+    earlier = len(knowledge.cluster_rows)
     sizes = np.append(knowledge.cluster_rows, members.sum(axis=0))
     sums = np.vstack([knowledge.cluster_sums, members.T @ rows])
     totals = knowledge.cluster_features * knowledge.cluster_rows[:, None]
-    totals = np.vstack([totals, members.T @ pool.features])
+    totals = np.vstack([totals, members.T @ features])
     homes = np.arange(len(sizes))
     if earlier:
         means = unit(sums / sizes[:, None] - knowledge.centre(rules))
@@ -94,11 +96,13 @@ def _without_smallest_strangers(knowledge: Knowledge) -> Knowledge:
     return replace(knowledge, **{name: vars(knowledge)[name][kept] for name in names})
 
 
-def _why_not(knowledge: Knowledge, rules: Rules) -> str:
+def _why_not(knowledge: Knowledge, rules: Rules, strange: np.ndarray) -> str:
     if knowledge.real.all():
         return "every class has training rows, and only unseen classes move"
     if not rules.step:
         return "on this model's validation folds, unlabelled rows did not help"
+    if strange.mean() > 0.9:
+        return 'nearly all of the rows are "none of these"'
     return "the rows hold clear groups of too few unseen classes to tell which is which"
 
 

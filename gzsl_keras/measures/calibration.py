@@ -23,10 +23,10 @@ def by_head(members: Mapping[str, Mapping[str, T]]) -> dict[str, T]:
 
 
 class NumpyOps:
-    """Those of `keras.ops` that a calibration needs, so that its formulas are written once."""
+    """Those of `keras.ops` that scoring needs, so that its formulas are written once."""
 
-    stack = staticmethod(np.stack)
-    mean = staticmethod(np.mean)
+    stack, mean, max = staticmethod(np.stack), staticmethod(np.mean), staticmethod(np.max)
+    exp, log, maximum, matmul = np.exp, np.log, np.maximum, np.matmul
 
     @staticmethod
     def logsumexp(values: np.ndarray, axis: int) -> np.ndarray:

@@ -53,4 +53,5 @@ def prediction_sets(
 
 def _maturity(seen: np.ndarray, correction: Correction | None) -> np.ndarray:
     with tf.init_scope():
-        return np.maximum(seen, 0.0 if correction is None else correction.maturity.numpy())
+        grown = 0.0 if correction is None else correction.change.moved.maturity.numpy()
+        return np.maximum(seen, grown)

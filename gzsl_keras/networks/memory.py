@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from gzsl_keras.measures.score_change import Change, Claims, MovedMeans
 from gzsl_keras.networks.scorer import Composite
 
 
@@ -63,34 +64,45 @@ class Memory(Composite):
 
 @keras.saving.register_keras_serializable(package="gzsl_keras")
 class Correction(keras.layers.Layer):
-    """What is added to a model's own scores [batch, classes], given rows in its memory's space.
-
-    It is (rows - centre, normalised) @ kernel + bias, less the share `replaced` of each own
-    score's distance from the row's mean score.
+    """The weights of a `Change`: what is added to a model's own scores [batch, classes].
 
     Args:
-        units: Of the memory's space.
+        units: Of the memory's space, in which it takes rows.
         classes: How many.
-        offset: The seen classes' offset that `bias` allows for.
-
-    Attributes:
-        maturity: [classes], how far each has come from an unseen class, 0, to a seen one, 1.
+        offset: The seen classes' offset that the change allows for.
+        clusters: How many some class may be.
     """
 
-    def __init__(self, units: int, classes: int, offset: float, **kwargs: Any) -> None:
+    def __init__(
+        self, units: int, classes: int, offset: float, clusters: int = 0, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self.offset = offset
-        self.centre = self.add_weight((units,), "zeros", trainable=False)
-        self.kernel = self.add_weight((units, classes), "zeros", trainable=False)
-        self.bias = self.add_weight((classes,), "zeros", trainable=False)
-        self.replaced = self.add_weight((classes,), "zeros", trainable=False)
-        self.maturity = self.add_weight((classes,), "zeros", trainable=False)
+        self.units, self.classes, self.offset, self.clusters = units, classes, offset, clusters
+        shapes = [(units,), (units, classes), (classes,), (classes,), (classes,)]
+        if clusters:
+            shapes += [(units, clusters), (clusters,), (units, classes), (classes,)]
+            shapes += [(clusters, classes), (classes,)]
+        for shape in shapes:
+            self.add_weight(shape, "zeros", trainable=False)
         self.built = True
 
+    @classmethod
+    def of(cls, change: Change, offset: float) -> "Correction":
+        clusters = 0 if change.claims is None else len(change.claims.chances)
+        correction = cls(*change.moved.kernel.shape, offset, clusters)
+        correction.set_weights([*change.moved, *(change.claims or ())])
+        return correction
+
+    @property
+    def change(self) -> Change:
+        count = len(MovedMeans._fields)
+        moved, claims = self.weights[:count], self.weights[count:]
+        return Change(MovedMeans(*moved), Claims(*claims) if claims else None)
+
     def call(self, rows: tf.Tensor, scores: tf.Tensor) -> tf.Tensor:
-        recalled = tf.math.l2_normalize(rows - self.centre, 1) @ self.kernel + self.bias
-        return recalled - self.replaced * (scores - tf.reduce_mean(scores, 1, keepdims=True))
+        centred = tf.math.l2_normalize(rows - self.change.moved.centre, 1)
+        return self.change.added(centred, scores, keras.ops)
 
     def get_config(self) -> dict[str, Any]:
-        units, classes = self.kernel.shape
-        return super().get_config() | {"units": units, "classes": classes, "offset": self.offset}
+        names = ("units", "classes", "offset", "clusters")
+        return super().get_config() | {name: getattr(self, name) for name in names}

@@ -58,6 +58,18 @@ def test_an_untidy_pool_does_no_harm(pool):
     assert harmonic(trained().adapt(UNTIDY[pool])) > harmonic(trained()) - 0.01
 
 
+def test_a_class_keeps_its_rows_when_a_stranger_fits_its_description_better():
+    impostor = worlds.SEMANTICS[40] @ np.linalg.lstsq(worlds.SEMANTICS, worlds.MEANS)[0]
+    pool = np.vstack([POOL[0], draw([40], 30, seed=7)[0] - worlds.MEANS[40] + 1.5 * impostor])
+    assert accuracy(trained().adapt(pool), [40]) >= accuracy(trained(), [40])
+
+
+def test_rows_of_no_class_stay_none_of_these_after_adapting_to_them():
+    flagged = STRANGERS[trained().classify(STRANGERS).none_of_these]
+    adapted = trained().adapt(np.vstack([POOL[0], flagged]))
+    assert len(flagged) > 50 and adapted.classify(flagged).none_of_these.mean() > 0.8
+
+
 def test_a_long_stream_is_sampled_evenly():
     rows = np.repeat(np.arange(20_000, dtype=np.float32)[:, None], worlds.WIDTH, axis=1)
     pool = sampled(trained(), rows, most=1000)
@@ -87,7 +99,8 @@ def test_a_class_added_later_takes_its_cluster_and_the_others_keep_theirs():
     grown = adapted.add_classes({NAMES[44]: worlds.SEMANTICS[44]})
     others = UNSEEN[UNSEEN != 44]
     assert accuracy(grown, others) > accuracy(adapted, others) - 0.02
-    assert grown.result.classes[-1].unlabelled_rows > 10
+    assert grown.result.classes[-1].unlabelled_rows > 5
+    assert accuracy(grown, [44]) > accuracy(trained(), [44])
 
 
 def test_suggested_rows_beat_random_ones_and_return_through_their_file(tmp_path):
