@@ -19,6 +19,7 @@ from gzsl_keras.cli.process import one_line_errors, start_tensorflow
 from gzsl_keras.data.rows import Rows
 from gzsl_keras.frameworks import tf
 from gzsl_keras.measures.metrics import Outcomes, class_weights, measure
+from tfds_builders.loading import load_benchmark
 
 DRAWS = 3
 
@@ -120,8 +121,6 @@ def main() -> None:
     add_dataset_flags(parser)
     flags = parser.parse_args()
     start_tensorflow()
-    from tfds_builders.loading import load_benchmark
-
     with one_line_errors():
         logging.getLogger("gzsl_keras").setLevel(logging.ERROR)
         for line in lines(gzsl.load(flags.model), load_task(flags, load_benchmark)):

@@ -15,6 +15,7 @@ from gzsl_keras.methods import METHODS
 from gzsl_keras.reporting.comparison_files import terminal_tables, write_comparison
 from gzsl_keras.reporting.comparison_table import Comparison, ComparisonRow
 from gzsl_keras.runs.comparison import PlannedRun
+from gzsl_keras.runs.source_digest import DIGESTS
 
 PROGRAM = "python -m trainers.benchmark"
 DEFAULT_METHODS = ["gaussian", "eszsl", "dcn", "an-gzsl"]
@@ -34,7 +35,7 @@ def compare(arguments: list[str], trainer: str) -> None:
     """Trains what is missing, and writes the tables. Raises at the end if any run failed."""
     flags = _parser().parse_args(arguments)
     folder = flags.tables or flags.output_dir / "comparison"
-    memory = flags.output_dir / ".digests"
+    memory = flags.output_dir / DIGESTS
     entries = plan_entries(flags.methods, flags.seeds, memory)
     datasets = plan_datasets(flags.datasets, flags.source, memory)
     against = flags.against or entries[0].label

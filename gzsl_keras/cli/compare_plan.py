@@ -16,7 +16,7 @@ from gzsl_keras.errors import InputError
 from gzsl_keras.methods import feature_methods
 from gzsl_keras.methods.settings import settings_of
 from gzsl_keras.runs.comparison import Dataset, Entry
-from gzsl_keras.runs.source_digest import benchmark_digest, encoder_digest, folder_digest
+from gzsl_keras.runs.source_digest import benchmark_digest, folder_digest, path_digest
 
 RESERVED_FLAGS = ("--dataset", "--source", "--method", "--seed", "--output-dir", "--name")
 
@@ -73,7 +73,7 @@ def _choices(flags: argparse.Namespace, method: type, memory: Path) -> dict[str,
     }
     settled |= {setting.name for setting in settings_of(method)}
     return {
-        key: encoder_digest(str(value), memory) if isinstance(value, str | Path) else value
+        key: path_digest(str(value), memory) if isinstance(value, str | Path) else value
         for key, value in vars(flags).items()
         if key not in settled
     }

@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+import pickle
 from pathlib import Path
+from typing import Any
 
 from gzsl_keras.data.readers.check import files_read
 from gzsl_keras.files.digests import remembered_hashes
 from gzsl_keras.files.walking import files_under
 
+DIGESTS = ".digests"  # In the output folder.
 MAT_SUFFIXES = (".mat", ".zip")
 IMAGENET_SUFFIXES = (".mat", ".npy", ".txt")
 
@@ -28,12 +31,21 @@ def folder_digest(folder: Path, memory: Path) -> str:
     return _digest(folder, files_read(folder), memory)
 
 
-def encoder_digest(name: str, memory: Path) -> str:
-    """Of an encoder's folder. A published encoder is known by its name."""
-    folder = Path(name).expanduser()
-    if not (name and folder.is_dir()):
+def path_digest(name: str, memory: Path) -> str:
+    """Of a file or a folder. Anything else, such as a published encoder, is known by its name."""
+    path = Path(name).expanduser()
+    if not (name and os.path.exists(path)):  # noqa: PTH110, as any text may be tried.
         return name
-    return _digest(folder, list(files_under(folder, strict=False)), memory)
+    return _digest(path, list(files_under(path, strict=False)), memory)
+
+
+def inputs_digest(inputs: Any, memory: Path) -> str:
+    """Of whatever `classify` takes."""
+    if isinstance(inputs, str | os.PathLike):
+        return path_digest(os.fspath(inputs), memory)
+    if isinstance(inputs, list | tuple):
+        inputs = [inputs_digest(each, memory) for each in inputs]
+    return hashlib.sha256(pickle.dumps(inputs)).hexdigest()
 
 
 def _digest(root: Path, files: list[Path], memory: Path) -> str:

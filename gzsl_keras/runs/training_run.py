@@ -15,6 +15,7 @@ from gzsl_keras.methods.method import Method
 from gzsl_keras.methods.registry import method_class
 from gzsl_keras.runs.folder import RunFolder
 from gzsl_keras.runs.pipeline import fill_run
+from gzsl_keras.runs.source_digest import DIGESTS, inputs_digest
 from gzsl_keras.serving.push import ALL_CHECKS
 from gzsl_keras.storage.locations import default_name
 from gzsl_keras.storage.result import FORMAT_VERSION
@@ -92,13 +93,14 @@ def train(
 
     if output_dir is None:
         return trained()
+    pool = task.unlabelled
     request = {
         "method": method.name,
         **asdict(method),
         **choices,
         "training data": [task.problem.fingerprint, task.validation_classes],
         "test data": task.test and task.test.fingerprint,
-        "unlabelled": None if task.unlabelled is None else str(task.unlabelled),
+        "unlabelled": None if pool is None else inputs_digest(pool, Path(output_dir) / DIGESTS),
         "replicas": devices.replicas,
         "format version": FORMAT_VERSION,
     }

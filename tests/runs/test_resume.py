@@ -114,3 +114,15 @@ def test_two_runs_at_once_get_their_own_folders_and_versions(tmp_path):
     for seed, result in enumerate(results):
         for path in (result.run_dir, f"{result.saved_model}/assets.extra"):
             assert json.loads(Path(path, "result.json").read_text())["seed"] == seed
+
+
+def test_a_finished_run_is_not_reused_for_other_unlabelled_rows(tmp_path):
+    task, pool = make_task(), tmp_path / "pool.npy"
+
+    def run_id(rows):
+        np.save(pool, rows)
+        options = {"output_dir": tmp_path, "resume": True, "push": False, "unlabelled": pool}
+        return gzsl.train(task, Eszsl(folds=1), **options).result.run_id
+
+    rows = task.test.features[:]
+    assert run_id(rows) == run_id(rows) != run_id(rows[::2])
