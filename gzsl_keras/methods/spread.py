@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from gzsl_keras import networks, training
 from gzsl_keras.data.problem import Problem
+from gzsl_keras.frameworks import keras
 from gzsl_keras.methods.method import PreprocessedMethod, SearchSpace
 from gzsl_keras.methods.parts.resemblance import fit_resemblance
 from gzsl_keras.methods.semantic_space import fit_semantic_map
@@ -17,6 +17,8 @@ from gzsl_keras.methods.settings import LogRange, setting
 
 MOST_ROWS = 100_000
 BLOCKS = 4
+MOST_ATTRIBUTES = 128  # Each costs two Gaussians.
+ATTRIBUTE_SHARPNESS = 10.0
 # Of the features' mean variance. It is small, since a broken tie between signals is a sure sign.
 RIDGE = 1e-5
 NOISE_SHARE = 0.3  # Of the spread that all classes have at least, which is added to each.
@@ -59,13 +61,30 @@ def usual_distances(classes: list[np.ndarray], pooled_rows: float) -> np.ndarray
     return (totals + totals.sum() / max(counts.sum(), 1)) / (counts + 1)
 
 
+def attribute_head(
+    means: np.ndarray, covariances: np.ndarray, semantics: np.ndarray, seen: np.ndarray
+) -> networks.Head:
+    """Scores how far a row's attributes depart from the usual ones in each class's direction."""
+    low, extent = semantics[seen].min(axis=0), np.ptp(semantics[seen], axis=0)
+    kernel = np.eye(len(low))[:, extent > 0] / extent[extent > 0]
+    degrees = ((semantics[seen] - low) @ kernel).clip(0, 1)
+    describe = networks.chain(
+        len(low),
+        networks.fixed_dense(kernel, -low @ kernel - degrees.mean(axis=0)),
+        keras.layers.UnitNormalization(),
+        keras.layers.Rescaling(ATTRIBUTE_SHARPNESS),
+    )
+    reader = networks.AttributeReader.of(means, covariances, degrees)
+    return networks.Head.described(reader, describe, semantics)
+
+
 @dataclass(frozen=True)
 class Spread(PreprocessedMethod):
     """A full covariance for each class, and a gate between seen and unseen: for sensor data.
 
-    An unseen class gets the mean and covariance of a mixture of the seen classes that its
-    semantics resemble, so attributes may be binary or continuous. See `networks.SpreadHead` for
-    the gate. Validation chooses what is unset.
+    Unseen classes are ranked by the attributes that a row shows, which may be binary or
+    continuous. With wider semantics, such as text's, each is a mixture of the seen classes that it
+    resembles. See `networks.SpreadHead` for the gate. Validation chooses what is unset.
 
     It is worth weighing in a blend where `suits` says so: there all features are kept, and each
     class has the rows for a covariance. On wide features it sees only the leading components,
@@ -77,7 +96,7 @@ class Spread(PreprocessedMethod):
         None, "each class's covariance counts the pooled one as this many rows", above=0
     )
     gamma: float | None = setting(
-        None, "how sharply an unseen class favours the seen ones that it resembles", above=0
+        None, "for wide semantics, how sharply a class favours the seen ones like it", above=0
     )
     lead_weight: float = setting(
         0.25, "in the gate, of the best seen class's lead over the next", least=0
@@ -100,21 +119,26 @@ class Spread(PreprocessedMethod):
         rows = rows.thinned(MOST_ROWS)
         features, seen = rows.features[:].astype(float), problem.seen
         classes = [features[rows.labels == label] for label in np.flatnonzero(seen)]
-        semantic_map = fit_semantic_map(problem.semantics[seen])
+        semantics = problem.semantics
 
         @functools.cache
         def fitted(pooled_rows: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             return *class_gaussians(classes, pooled_rows), usual_distances(classes, pooled_rows)
 
-        def build(pooled_rows: float, gamma: float) -> networks.Scorer:
-            resemblance = fit_resemblance(semantic_map, problem.semantics[seen], gamma)
+        def build(pooled_rows: float, gamma: float | None = None) -> networks.Scorer:
+            means, covariances, usual = fitted(pooled_rows)
+            if gamma is None:
+                guess = attribute_head(means, covariances, semantics, seen)
+            else:
+                guess = fit_resemblance(fit_semantic_map(semantics[seen]), semantics[seen], gamma)
             head = networks.SpreadHead.of(
-                *fitted(pooled_rows), problem.semantics, seen, resemblance, self.lead_weight
+                means, covariances, usual, semantics, seen, guess, self.lead_weight
             )
             return networks.Scorer(preprocessing, {"density": head})
 
-        grid = itertools.product(
-            [self.pooled_rows] if self.pooled_rows else [1.0, 100.0],
-            [self.gamma] if self.gamma else [4.0, 10.0],
-        )
-        return fitting.choose([{"pooled_rows": n, "gamma": gamma} for n, gamma in grid], build)
+        poolings = [self.pooled_rows] if self.pooled_rows else [1.0, 100.0]
+        candidates = [{"pooled_rows": count} for count in poolings]
+        if semantics.shape[1] > MOST_ATTRIBUTES:
+            gammas = [self.gamma] if self.gamma else [4.0, 10.0]
+            candidates = [each | {"gamma": gamma} for each in candidates for gamma in gammas]
+        return fitting.choose(candidates, build)

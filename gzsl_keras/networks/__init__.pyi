@@ -19,6 +19,7 @@ from .feedback import FeedbackGenerator as FeedbackGenerator
 from .feedback import VaeTerm as VaeTerm
 from .gated_scorer import GatedScorer as GatedScorer
 from .gated_scorer import confidences as confidences
+from .gaussians import AttributeReader as AttributeReader
 from .generative_scorer import GenerativeScorer as GenerativeScorer
 from .generative_scorer import anchors_for as anchors_for
 from .generator import Generator as Generator

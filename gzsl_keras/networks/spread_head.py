@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from gzsl_keras.networks.gaussians import factored, mixed_gaussians, squared_distances
 from gzsl_keras.networks.scorer import ScoringHead
 
 # Seen classes are Student's t, so that a row far from all of them does not go to the widest.
@@ -14,46 +15,40 @@ GATE_SLOPE = 3.0  # Makes the gate about as sure as the scores on either side of
 LOWEST = -1e30
 
 
-def mixed_gaussians(
-    shares: np.ndarray, means: np.ndarray, covariances: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The means and covariances of mixtures of Gaussians, for shares [mixtures, parts]."""
-    shares = shares / shares.sum(axis=1, keepdims=True, dtype=float)
-    centres = shares @ means
-    gaps = means - centres[:, None]
-    between = (gaps * shares[:, :, None]).transpose(0, 2, 1) @ gaps
-    return centres, np.tensordot(shares, covariances, 1) + between
-
-
 @keras.saving.register_keras_serializable(package="gzsl_keras")
 class SpreadHead(ScoringHead):
-    """Ranks seen and unseen classes apart by their densities, and weighs the sides by a gate.
+    """Ranks seen and unseen classes apart, and weighs the sides by a gate.
 
-    An unseen class's density is a guess, which cannot compete with a fitted one. So the gate asks
+    An unseen class's score is a guess, which cannot compete with a fitted density. So the gate asks
     only the seen classes: is the row as near to its best one as that class's own rows are, and
     does that class lead the next clearly? Make one with `SpreadHead.of`.
 
     Args:
         width: Of the features.
         seen: Whether each class had training rows.
-        resemblance: Maps raw semantics to shares of the seen classes, whose mixture is the guess.
+        resemblance: Maps raw semantics to shares of the seen classes, whose mixture is an unseen
+            class's Gaussian.
         lead_weight: Of the lead in the gate.
+        by_attributes: Ranks the unseen classes in place of `resemblance`. They have no Gaussians.
     """
 
     def __init__(
         self,
         width: int,
         seen: list[bool],
-        resemblance: keras.layers.Layer,
+        resemblance: keras.layers.Layer | None,
         lead_weight: float,
+        by_attributes: ScoringHead | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.seen = np.array(seen, bool)
         self.resemblance = resemblance
         self.lead_weight = lead_weight
+        self.by_attributes = by_attributes
+        self.modelled = self.seen | (by_attributes is None)
         self.means, self.whiteners, self.log_volumes, self.usual = (
-            self.add_weight((len(seen), *shape), "zeros", trainable=False)
+            self.add_weight((int(self.modelled.sum()), *shape), "zeros", trainable=False)
             for shape in [(width,), (width, width), (), ()]
         )
         self.built = True
@@ -66,7 +61,7 @@ class SpreadHead(ScoringHead):
         usual: np.ndarray,
         semantics: np.ndarray,
         seen: np.ndarray,
-        resemblance: keras.layers.Layer,
+        guess: keras.layers.Layer,
         lead_weight: float,
     ) -> "SpreadHead":
         """From what was fitted to the seen classes, and the raw semantics of all.
@@ -77,57 +72,63 @@ class SpreadHead(ScoringHead):
             usual: [seen classes], the mean of log(1 + squared distance) over a class's new rows.
             semantics: [classes, semantic width].
             seen: bool [classes].
-            resemblance: See the class.
+            guess: A head `by_attributes`, or else a `resemblance`.
             lead_weight: See the class.
         """
-        every_mean, every_covariance = mixed_gaussians(
-            resemblance(semantics).numpy(), means, covariances
-        )
+        if isinstance(guess, ScoringHead):
+            head = cls(means.shape[1], seen.tolist(), None, lead_weight, guess)
+            return head._holding(means, *factored(covariances), usual)
+        every_mean, every_covariance = mixed_gaussians(guess(semantics).numpy(), means, covariances)
         every_mean[seen], every_covariance[seen] = means, covariances
         every_usual = np.zeros(len(seen))
         every_usual[seen] = usual
-        head = cls(means.shape[1], seen.tolist(), resemblance, lead_weight)
-        head._assign(every_mean, *_factored(every_covariance), every_usual)
-        return head
+        head = cls(means.shape[1], seen.tolist(), guess, lead_weight)
+        return head._holding(every_mean, *factored(every_covariance), every_usual)
 
     def call(self, features: tf.Tensor, passes: int = 0) -> tf.Tensor:
-        gaps = features[None] - self.means[:, None]
-        distances = tf.transpose(tf.reduce_sum((gaps @ self.whiteners) ** 2, axis=2))
-        power = DEGREES_OF_FREEDOM + self.means.shape[1]
+        distances = squared_distances(features, self.means, self.whiteners)
+        power, seen = DEGREES_OF_FREEDOM + self.means.shape[1], self.seen[self.modelled]
         heavy_tailed = power * tf.math.log1p(distances / DEGREES_OF_FREEDOM)
-        densities = -tf.where(self.seen, heavy_tailed, distances) / 2 - self.log_volumes
-        of_seen = tf.where(self.seen, densities, LOWEST)
+        scores = -tf.where(seen, heavy_tailed, distances) / 2 - self.log_volumes
+        of_seen = tf.where(seen, scores, LOWEST)
         first, second = tf.split(tf.math.top_k(of_seen, 2).values, 2, axis=1)
-        best_unseen = tf.reduce_max(tf.where(self.seen, LOWEST, densities), axis=1, keepdims=True)
-
         nearness = tf.nn.softmax(of_seen) * (self.usual - tf.math.log1p(distances))
         lead = tf.math.log1p(first - second)
         gate = tf.reduce_sum(nearness, axis=1, keepdims=True) + self.lead_weight * lead
+
+        if self.by_attributes is not None:
+            scores = tf.gather(scores, np.maximum(self.seen.cumsum() - 1, 0), axis=1)
+            scores = tf.where(self.seen, scores, self.by_attributes(features)[:, 0])
+        best_unseen = tf.reduce_max(tf.where(self.seen, LOWEST, scores), axis=1, keepdims=True)
         # Densities differ by hundreds of nats where the model is wrong, and not that much surer.
-        behind = tf.math.log1p(tf.where(self.seen, first, best_unseen) - densities)
+        behind = tf.math.log1p(tf.where(self.seen, first, best_unseen) - scores)
         return (tf.where(self.seen, GATE_SLOPE * gate, 0.0) - behind)[:, None]
 
     def with_classes(self, semantics: np.ndarray) -> "SpreadHead":
         own = [each.numpy() for each in self._tables]
+        width, seen = own[0].shape[1], self.seen.tolist() + [False] * len(semantics)
+        if self.resemblance is None:
+            assert self.by_attributes is not None
+            grown = self.by_attributes.with_classes(semantics)
+            return SpreadHead(width, seen, None, self.lead_weight, grown)._holding(*own)
         roots = np.linalg.inv(own[1][self.seen].astype(float))
         means, covariances = mixed_gaussians(
             self.resemblance(semantics).numpy(),
             own[0][self.seen],
             roots.transpose(0, 2, 1) @ roots,
         )
-        added = means, *_factored(covariances), np.zeros(len(semantics))
-        seen = self.seen.tolist() + [False] * len(semantics)
-        head = SpreadHead(means.shape[1], seen, self.resemblance, self.lead_weight)
-        head._assign(*map(np.concatenate, zip(own, added, strict=True)))
-        return head
+        added = means, *factored(covariances), np.zeros(len(semantics))
+        head = SpreadHead(width, seen, self.resemblance, self.lead_weight)
+        return head._holding(*map(np.concatenate, zip(own, added, strict=True)))
 
     @property
     def _tables(self) -> list[keras.Variable]:
         return [self.means, self.whiteners, self.log_volumes, self.usual]
 
-    def _assign(self, *tables: np.ndarray) -> None:
+    def _holding(self, *tables: np.ndarray) -> "SpreadHead":
         for variable, table in zip(self._tables, tables, strict=True):
             variable.assign(table)
+        return self
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -135,10 +136,5 @@ class SpreadHead(ScoringHead):
             "seen": self.seen.tolist(),
             "resemblance": self.resemblance,
             "lead_weight": self.lead_weight,
+            "by_attributes": self.by_attributes,
         }
-
-
-def _factored(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each covariance, a matrix that whitens rows, and half of its log-determinant."""
-    roots = np.linalg.cholesky(covariances)
-    return np.linalg.inv(roots).transpose(0, 2, 1), np.log(roots.diagonal(0, 1, 2)).sum(axis=1)

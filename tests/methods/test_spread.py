@@ -6,13 +6,13 @@ import pytest
 from gzsl_keras.data.rows import Rows
 from gzsl_keras.data.task import Task
 from gzsl_keras.methods.spread import Spread, usual_distances
-from gzsl_keras.networks.spread_head import mixed_gaussians
+from gzsl_keras.networks.gaussians import mixed_gaussians
 from gzsl_keras.protocol import train
 from gzsl_keras.training.fitting import Fitting
 from tests.tasks import make_task
 
 
-def faults_that_keep_the_mean():
+def faults_that_keep_the_mean(repeats=1):
     """Each fault makes two of six signals noisy, which its attributes name."""
     random = np.random.default_rng(0)
     attributes = np.array([np.eye(6)[i] + np.eye(6)[j] for i in range(6) for j in range(i)])
@@ -27,15 +27,19 @@ def faults_that_keep_the_mean():
         draw(labels),
         labels,
         names,
-        attributes,
+        np.tile(attributes, repeats),
         test_features=draw(test_labels),
         test_labels=test_labels,
     )
 
 
-def test_it_tells_apart_seen_and_unseen_classes_whose_means_are_all_equal():
-    task = faults_that_keep_the_mean()
-    figures = train(Spread(folds=1), task).result.test
+@pytest.mark.parametrize("repeats", [1, 30], ids=["attributes", "wide semantics"])
+def test_it_tells_apart_seen_and_unseen_classes_whose_means_are_all_equal(repeats):
+    task = faults_that_keep_the_mean(repeats)
+    model = train(Spread(folds=1), task)
+    figures, semantics = model.result.test, task.problem.semantics
+    again = model.remove_classes("fault 14").add_classes(["fault 14"], semantics[14:])
+    assert again.evaluate(task).zsl == pytest.approx(figures["zsl"])
     assert figures["zsl"] > 0.8
     assert figures["harmonic"] > 0.5
     assert Spread().suits(task.problem)
