@@ -18,7 +18,7 @@ class Process(NamedTuple):
     gigabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.0f} s, {self.gigabytes:.1f} GB"
+        return f"{self.seconds:.3g} s, {self.gigabytes:.2f} GB"
 
 
 def side_by_side(functions: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:

@@ -113,20 +113,16 @@ class Classifier(Composite):
         return next(iter(self.scorers.values()))
 
     def call(self, features: tf.Tensor) -> tf.Tensor:
-        joined = self.joined(features) + self.relief(self.calibration)
-        return self._probabilities(joined + self._change(features, joined))
+        return self._scored(features, self._head_scores(features, self.scorers))[0]
 
     def outputs(self, scorers: Mapping[str, Any], features: tf.Tensor) -> dict[str, tf.Tensor]:
         """All that is served for each row. `scorers` may be cheaper equals of its own."""
         scores, thresholds = self._head_scores(features, scorers), self.thresholds
-        own = self.calibration.joined(scores, keras.ops)
-        raw = self.calibration.raw(scores, keras.ops) if thresholds.raw_scores else own
-        joined = own + self.relief(self.calibration)
-        change = self._change(features, joined)
-        probabilities = self._probabilities(joined + change)
+        raw = self.calibration.raw if thresholds.raw_scores else self.calibration.joined
+        probabilities, change = self._scored(features, scores)
         return {
             "probabilities": probabilities,
-            **novelty(raw, change, thresholds, self.seen, self.correction),
+            **novelty(raw(scores, keras.ops), change, thresholds, self.seen, self.correction),
             "in_set": prediction_sets(probabilities, thresholds, self.seen, self.correction),
         }
 
@@ -139,13 +135,19 @@ class Classifier(Composite):
         scores = by_head({name: each(features, passes=passes) for name, each in scorers.items()})
         return scores if self.columns is None else self.columns.of_heads(scores)
 
-    def _change(self, features: tf.Tensor, joined: tf.Tensor) -> tf.Tensor | float:
+    def _scored(
+        self, features: tf.Tensor, scores: Mapping[str, tf.Tensor]
+    ) -> tuple[tf.Tensor, tf.Tensor | float]:
+        """The probabilities, and what updates have added to the scores."""
+        own, relief = self.calibration.relative(scores, keras.ops), self.relief(self.calibration)
+        change = self._change(features, own, relief)
+        own = own if self.correction is None else own + change
+        return tf.nn.softmax(self.calibration.final_logits(own, self.seen, relief)), change
+
+    def _change(self, features: tf.Tensor, own: tf.Tensor, relief: np.ndarray) -> tf.Tensor | float:
         if self.memory is None or self.correction is None:
             return 0.0
-        return self.correction(self.memory.space(features), joined)
-
-    def _probabilities(self, joined: tf.Tensor) -> tf.Tensor:
-        return tf.exp(self.calibration.balanced(joined, self.seen, keras.ops))
+        return self.correction(self.memory.space(features), own + relief)
 
     def relief(self, calibration: Calibration) -> np.ndarray:
         """[classes]: the part of the offset that each is spared, under this model's heads."""
@@ -198,11 +200,11 @@ class Classifier(Composite):
                 heads = {head: each.numpy() for head, each in self.columns.of_heads(heads).items()}
             for index, chunks in parts.items():
                 calibration = listed[index]
-                joined = calibration.joined(select_passes(heads, calibration.passes))
-                joined = joined + self.relief(calibration)
+                joined = calibration.relative(select_passes(heads, calibration.passes))
+                relief = self.relief(calibration)
                 if calibration.joins_like(self.calibration):
-                    joined += np.asarray(self._change(features, joined), np.float32)
-                balanced = calibration.balanced(joined, self.seen)
+                    joined += np.asarray(self._change(features, joined, relief), np.float32)
+                balanced = calibration.balanced(joined, self.seen, relief)
                 chunks.append(Outcomes.of(balanced, labels, self.seen))
         return {name: Outcomes.concatenate(parts[index]) for name, index in first.items()}
 

@@ -81,12 +81,17 @@ class Calibration(Record):
         experts = [_log_mean(ops.log_softmax(head), ops) for head in self._logits(scores)]
         return _log_mean(ops.stack(experts, axis=1), ops)
 
+    def relative(self, scores: Mapping[str, Array], ops: Any = NumpyOps) -> Array:
+        """`joined` but for a constant in each row, which spares a lone softmax."""
+        first, *others = self._logits(scores)
+        return self.joined(scores, ops) if others or first.shape[1] > 1 else first[:, 0]
+
     def raw(self, scores: Mapping[str, Array], ops: Any = NumpyOps) -> Array:
         """Like `joined`, but with no softmax, so that all may be low for a row of no class."""
         logits = [
             head[:, 0] if head.shape[1] == 1 else ops.mean(head, 1) for head in self._logits(scores)
         ]
-        return sum(logits[1:], logits[0]) / np.float32(len(logits))
+        return sum(logits[1:], logits[0]) / np.float32(len(logits)) if logits[1:] else logits[0]
 
     def _logits(self, scores: Mapping[str, Array]) -> list[Array]:
         logits = [
@@ -95,10 +100,16 @@ class Calibration(Record):
         ]
         return [sum(logits[1:], logits[0])] if self.join == "product" else logits
 
-    def balanced(self, joined: Array, seen: np.ndarray, ops: Any = NumpyOps) -> Array:
-        """Final log-probabilities [batch, classes], given the mask `seen` [classes]."""
-        shifted = joined - (self.offset * seen).astype(np.float32)
-        return ops.log_softmax(shifted / np.float32(self.final_temperature))
+    def final_logits(self, joined: Array, seen: np.ndarray, relief: np.ndarray | float) -> Array:
+        """[batch, classes], given the mask `seen` and each class's `relief` from the offset."""
+        shift = (relief - self.offset * seen).astype(np.float32)
+        return (joined + shift) * np.float32(1 / self.final_temperature)
+
+    def balanced(
+        self, joined: np.ndarray, seen: np.ndarray, relief: np.ndarray | float = 0.0
+    ) -> np.ndarray:
+        """The `final_logits` as log-probabilities."""
+        return NumpyOps.log_softmax(self.final_logits(joined, seen, relief))
 
 
 def _log_mean(log_probabilities: Array, ops: Any) -> Array:

@@ -24,6 +24,8 @@ from gzsl_keras.measures.metrics import Metrics, class_weights, harmonic_mean
 # gives every row the same confidence, which no final temperature can make honest.
 TEMPERATURE_FACTORS = (1.0, 2.0, 4.0)
 BLEND_VOTES = 8
+# In a fold. A head may rank so few well by luck, so its gain must exceed its standard error.
+FEW_STAND_INS = 4
 # Per seen class: a few that happen to be easy do not show that a model is always right.
 TEMPERATURE_PENALTY = 0.03
 # Every seen class keeps this much of the squared share of rows that seen classes usually keep. The
@@ -162,14 +164,20 @@ def _blend(folds: Sequence[FoldScores], own: dict[str, float]) -> Calibration:
         weights = {head: count / votes.total() for head, count in votes.items()}
         return Calibration({head: own[head] for head in weights}, "product", weights)
 
-    votes: Counter[str] = Counter()
-    best = -1.0
-    for _ in range(BLEND_VOTES):
+    def areas(votes: Counter[str]) -> np.ndarray:
+        return np.array([fold.joined(weighted(votes)).curve().area for fold in folds])
+
+    stand_ins = (~folds[0].seen[np.unique(folds[0].labels)]).sum()
+    votes = max((Counter([head]) for head in own), key=lambda votes: areas(votes).mean())
+    for _ in range(BLEND_VOTES - 1):
         trials = [votes + Counter([head]) for head in own]
-        areas = [_ausuc(folds, weighted(trial)) for trial in trials]
-        if max(areas) < best + WORTHWHILE_GAIN / 4:
+        by_fold = np.array(list(map(areas, trials))) - areas(votes)
+        gains = by_fold.mean(axis=1)
+        if stand_ins <= FEW_STAND_INS and len(folds) > 1:
+            gains -= by_fold.std(axis=1, ddof=1) / np.sqrt(len(folds))
+        if gains.max() < WORTHWHILE_GAIN / 4:
             break
-        best, votes = max(areas), trials[int(np.argmax(areas))]
+        votes = trials[gains.argmax()]
     return weighted(votes)
 
 

@@ -103,3 +103,13 @@ def test_a_blend_keeps_independent_heads_and_drops_a_misleading_one():
     heads = {"a": scores(0, 1.5), "b": scores(1, 1.5), "wrong": scores(2, -1)}
     calibration = weighed(heads, "blend")
     assert calibration.weights == {"a": 0.5, "b": 0.5}
+
+
+def test_with_few_stand_ins_a_head_that_helps_in_one_fold_only_is_left_out():
+    folds = [
+        FoldScores({"steady": scores(seed, 1.5), "lucky": scores(9 + seed, luck)}, LABELS, SEEN)
+        for seed, luck in enumerate([4, 0, 0])
+    ]
+    own = {"steady": 1.0, "lucky": 1.0}
+    assert weigh_heads(folds, own, "blend").weights == {"steady": 1}
+    assert "lucky" in weigh_heads(folds[:1], own, "blend").weights
