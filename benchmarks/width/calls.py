@@ -33,13 +33,14 @@ def prepared(job: str, folder: Path, method: str, scratch: Path) -> Callable[[],
         batches = np.split(rows, range(SERVED_BATCH, len(rows), SERVED_BATCH))
         return lambda: [loaded.signatures["serving_default"](features=x)["scores"] for x in batches]
     model = gzsl.TrainedModel.load(version)
-    return {
+    calls: dict[str, Callable[[], object]] = {
         "evaluate": partial(model.evaluate, data),
         "adapt": partial(model.adapt, pool),
         "add-examples": partial(model.add_examples, folder / "examples.npz"),
         "add-classes": partial(model.add_classes, folder / "new.csv"),
         "export": partial(model.export, scratch / "1"),
-    }[job]
+    }
+    return calls[job]
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from gzsl_keras.measures.fold_scores import (
     mean_metrics,
     spread,
 )
-from gzsl_keras.measures.metrics import Metrics, class_weights, harmonic_mean
+from gzsl_keras.measures.metrics import Curve, Metrics, class_weights, harmonic_mean
 
 # Multiples of the temperature that minimises a head's own loss. None is below 1: a saturated head
 # gives every row the same confidence, which no final temperature can make honest.
@@ -97,13 +97,21 @@ def balance(
 
     classes = len(np.unique(folds[0].labels))
 
+    # A temperature changes no prediction, so each try needs only the top class's probability.
+    below_top, hits = [], []
+    for fold in folds:
+        logits = replace(calibration, final_temperature=1).final_logits(
+            fold.log_probabilities, fold.seen, 0.0
+        )
+        below_top.append(logits - logits.max(axis=1, keepdims=True))
+        hits.append(logits.argmax(axis=1) == fold.labels)
+
     def confidence_loss(temperature: float) -> float:
         # The Brier score of the top class's probability, which is what ECE judges.
         loss = TEMPERATURE_PENALTY * len(folds) / classes * np.log(temperature) ** 2
-        for fold in folds:
-            outcomes = fold.outcomes(replace(calibration, final_temperature=temperature))
-            errors = outcomes.confidence - (outcomes.predictions == fold.labels)
-            loss += _traffic_weights(fold, unseen_share) @ errors**2
+        for fold, gaps, right in zip(folds, below_top, hits, strict=True):
+            confidence = 1 / np.exp(gaps / np.float32(temperature)).sum(axis=1)
+            loss += _traffic_weights(fold, unseen_share) @ (confidence - right) ** 2
         return loss
 
     final = _minimise(confidence_loss, around=1.0, span=3)
@@ -139,11 +147,12 @@ def check_unseen_share(share: float | None) -> None:
 
 
 def best_offset(folds: Sequence[JoinedScores], unseen_share: float | None = None) -> float:
-    """The offset with the highest H, or the highest accuracy at `unseen_share`.
+    """The offset with the highest H, or the highest accuracy at `unseen_share`."""
+    return peak_offset([fold.curve() for fold in folds], unseen_share)
 
-    U and S are averaged over folds. The objective is smoothed, as its raw peak is mostly noise.
-    """
-    curves = [fold.curve() for fold in folds]
+
+def peak_offset(curves: Sequence[Curve], unseen_share: float | None = None) -> float:
+    """U and S are averaged over curves. The objective is smoothed, as its raw peak is noise."""
     low, high = np.percentile(np.concatenate([curve.offsets for curve in curves]), [5, 95])
     offsets = low + (high - low) * OFFSET_GRID
     unseen, seen = np.stack([curve.at(offsets) for curve in curves]).mean(axis=0)

@@ -89,7 +89,8 @@ class Correction(keras.layers.Layer):
     @classmethod
     def of(cls, change: Change, offset: float) -> "Correction":
         clusters = 0 if change.claims is None else len(change.claims.chances)
-        correction = cls(*change.moved.kernel.shape, offset, clusters)
+        units, classes = change.moved.kernel.shape
+        correction = cls(units, classes, offset, clusters)
         correction.set_weights([*change.moved, *(change.claims or ())])
         return correction
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import tensorflow as tf
 
 from gzsl_keras.data.folds import Fold
 from gzsl_keras.data.problem import Problem
@@ -16,7 +17,7 @@ from gzsl_keras.data.rows import Rows
 from gzsl_keras.data.task import Task
 from gzsl_keras.errors import TrainingError
 from gzsl_keras.files.atomic import atomic_path
-from gzsl_keras.measures.calibration_search import best_offset
+from gzsl_keras.measures.calibration_search import peak_offset
 from gzsl_keras.measures.fold_scores import FoldScores
 from gzsl_keras.measures.metrics import harmonic_mean
 from gzsl_keras.networks.preprocessing import Preprocessing
@@ -99,6 +100,7 @@ class _Judge:
         self.workspace = workspace
         self.finished = workspace.work / "ausuc.json"
         self.preprocessing: Preprocessing | None = None
+        self.areas: dict[int, float] = {}
 
     def path(self, candidate: int) -> Path:
         return self.workspace.work / f"scores-{candidate}.npz"
@@ -117,13 +119,18 @@ class _Judge:
                 # A scorer that is put together from several choices is judged in a turn of its own.
                 goes_on = scorer.heads.keys() != FoldScores.load(self.path(0)).heads.keys()
             count = len(list(self.workspace.work.glob("scores-*.npz")))
-            stored = (FoldScores.load(self.path(candidate)) for candidate in range(count))
-            areas = [scores.plainly_joined().curve().area for scores in stored]
+            areas = [self._area(candidate) for candidate in range(count)]
             with atomic_path(self.finished) as staged:
                 staged.write_text(json.dumps({"ausuc": areas, "goes on": goes_on}))
             for checkpoint in self.workspace.work.glob("checkpoint-*.npz"):
                 checkpoint.unlink()
         vars(self).update(held_out=None, prepared=None, preprocessing=None)  # Frees the fold.
+
+    def _area(self, candidate: int) -> float:
+        if candidate in self.areas:
+            return self.areas[candidate]
+        # It was judged before the run was interrupted.
+        return FoldScores.load(self.path(candidate)).plainly_joined().curve().area
 
     def __call__(self, candidate: int, step: int, make: Callable[[], Scorer]) -> None:
         if not self.workspace.devices.is_chief:
@@ -134,17 +141,18 @@ class _Judge:
         # Candidates mostly share their preprocessing, which costs more than their heads.
         if scorer.preprocessing is not self.preprocessing or scorer.image_encoder is not None:
             self.preprocessing = scorer.preprocessing
-            self.prepared = scorer.preprocessing.transform(scorer.features_of(self.held_out)[:])
+            features = tf.constant(scorer.features_of(self.held_out)[:])
+            self.prepared = scorer.preprocessing.call(features)
         heads = scorer.every_pass(self.prepared)
         for head, values in heads.items():
             if values.shape[-1] != len(self.seen) or not np.isfinite(values).all():
                 raise TrainingError(f"the {head} head must give every class a finite score")
         scores = FoldScores(heads, self.held_out.labels, self.seen)
         scores.save(self.path(candidate))
+        curve = scores.plainly_joined().curve()
+        self.areas[candidate] = curve.area
         if self.workspace.logs:
-            joined = scores.plainly_joined()
-            curve = joined.curve()
-            u, s = curve.at(np.array(best_offset([joined])))
+            u, s = curve.at(np.array(peak_offset([curve])))
             figures = {"U": u, "S": s, "H": harmonic_mean(u, s), "AUSUC": curve.area}
             write_scalars(
                 self.workspace.logs, {f"validation/{k}": v for k, v in figures.items()}, step
