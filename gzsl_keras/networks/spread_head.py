@@ -102,6 +102,9 @@ class SpreadHead(ScoringHead):
         best_unseen = tf.reduce_max(tf.where(self.seen, LOWEST, scores), axis=1, keepdims=True)
         # Densities differ by hundreds of nats where the model is wrong, and not that much surer.
         behind = tf.math.log1p(tf.where(self.seen, first, best_unseen) - scores)
+        if self.by_attributes is not None:
+            # It changes no probability, but without it some unseen class would accept any row.
+            behind += tf.math.log1p(tf.reduce_min(distances, axis=1, keepdims=True))
         return (tf.where(self.seen, GATE_SLOPE * gate, 0.0) - behind)[:, None]
 
     def with_classes(self, semantics: np.ndarray) -> "SpreadHead":

@@ -46,6 +46,13 @@ def test_it_tells_apart_seen_and_unseen_classes_whose_means_are_all_equal(repeat
     assert not Spread().suits(make_task(width=100).problem)
 
 
+def test_signals_far_beyond_any_fault_are_none_of_these():
+    task = faults_that_keep_the_mean()
+    model, rows = train(Spread(), task), task.test.features
+    assert model.classify(rows).none_of_these.mean() < 0.1
+    assert model.classify(100 * rows).none_of_these.mean() > 0.9
+
+
 def test_a_mixture_of_two_points_has_the_spread_between_them():
     means, covariances = mixed_gaussians(
         np.array([[1.0, 1.0]]), np.array([[0.0, 0.0], [2.0, 4.0]]), np.zeros((2, 2, 2))
