@@ -1,16 +1,14 @@
 """Running files through a network: the next batch is decoded while this one is encoded."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from gzsl_keras.encoders.image_decoding import decode_image
+from gzsl_keras.encoders.pillow_decoding import decode_pixels
 from gzsl_keras.errors import InputError
 
 BATCH_IMAGES = 16
@@ -19,7 +17,7 @@ PARALLEL_DECODES = 4
 
 
 def extract(
-    network: Callable[[tf.Tensor], tf.Tensor],
+    network: Callable[[np.ndarray], Any],
     size: int,
     paths: Iterable[str | Path],
     read: Callable[[Path], bytes],
@@ -32,17 +30,17 @@ def extract(
         paths: Are taken two batches ahead at most.
         read: Gives a file's contents.
     """
-    decode, waiting = _decoder(size), iter(paths)
+    waiting = iter(paths)
 
-    def pixels_of(path: str | Path) -> tf.Tensor | InputError:
+    def pixels_of(path: str | Path) -> np.ndarray | InputError:
         try:
-            return decode(tf.constant(read(Path(path))))
+            contents = read(Path(path))
         except InputError as error:
             return error
-        except tf.errors.InvalidArgumentError as error:
-            refusal = re.search(r"assertion failed: \[(.*?)\]", error.message)
-            cause = refusal[1] if refusal else "the image is corrupt or cut short"
-            return InputError(f"{path}: {cause}")
+        try:
+            return decode_pixels(contents, size)
+        except InputError as error:
+            return InputError(f"{path}: {error}")
 
     with ThreadPoolExecutor(PARALLEL_DECODES) as pool:
 
@@ -53,11 +51,5 @@ def extract(
         while batch := [future.result() for future in following]:
             following = start_batch()
             images = [each for each in batch if not isinstance(each, InputError)]
-            rows = iter(network(tf.stack(images)).numpy() if images else [])
+            rows = iter(np.asarray(network(np.stack(images))) if images else [])
             yield [each if isinstance(each, InputError) else next(rows) for each in batch]
-
-
-@cache
-def _decoder(size: int) -> Callable[[tf.Tensor], tf.Tensor]:
-    decode = tf.function(lambda contents: decode_image(contents, size), autograph=False)
-    return decode.get_concrete_function(tf.TensorSpec([], tf.string))

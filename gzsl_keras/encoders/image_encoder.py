@@ -133,7 +133,7 @@ class ImageEncoder(keras.layers.Layer):
         batches = extract(self._network("float32"), self.size, paths, read_image_bytes)
         return chain.from_iterable(batches)
 
-    def _network(self, precision: str) -> Callable[[tf.Tensor], tf.Tensor]:
+    def _network(self, precision: str) -> Callable[[np.ndarray], tf.Tensor]:
         """`call` as a graph for inference, with its products in `precision` where they can be."""
 
         def traced(network: Callable[[tf.Tensor], tf.Tensor]) -> Callable[[tf.Tensor], tf.Tensor]:

@@ -15,7 +15,7 @@ from gzsl_keras.data.readers.example_table import (
 from gzsl_keras.data.readers.table_files import is_frame
 from gzsl_keras.data.rows import CHUNK_ROWS
 from gzsl_keras.errors import InputError
-from gzsl_keras.serving.lite_photographs import LiteEncoder
+from gzsl_keras.serving.lite_encoder import LiteEncoder
 from gzsl_keras.serving.photographs import (
     OnFailure,
     encode_photographs,

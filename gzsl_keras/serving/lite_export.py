@@ -14,13 +14,13 @@ from filelock import FileLock
 from gzsl_keras.classifier import Classifier
 from gzsl_keras.encoders.image_decoding import decode_image
 from gzsl_keras.encoders.image_encoder import ImageEncoder
+from gzsl_keras.encoders.pillow_decoding import decode_pixels
 from gzsl_keras.encoders.vector_cache import cache_folder
 from gzsl_keras.errors import GzslError, InputError, TrainingError
 from gzsl_keras.files.atomic import atomic_path
 from gzsl_keras.files.digests import sha256_of
 from gzsl_keras.files.failures import one_line
 from gzsl_keras.serving.agreement import exact_arithmetic, first_difference
-from gzsl_keras.serving.lite_photographs import decode_pixels
 from gzsl_keras.serving.requests import sample_features, sample_photograph
 from gzsl_keras.serving.scoring import keras_outputs
 from gzsl_keras.serving.signatures import Outputs, served_outputs

@@ -15,8 +15,8 @@ from PIL import Image
 
 import gzsl_keras as gzsl
 from gzsl_keras.encoders.image_decoding import decode_image
+from gzsl_keras.encoders.pillow_decoding import decode_pixels
 from gzsl_keras.serving import lite_export
-from gzsl_keras.serving.lite_photographs import decode_pixels
 from gzsl_keras.serving.push import push
 from gzsl_keras.storage.litert import LiteFiles, Program
 from tests.commands import ROOT

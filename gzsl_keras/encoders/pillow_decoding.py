@@ -1,49 +1,14 @@
-"""Photographs to features without TensorFlow: Pillow's decoders, and the backbone in LiteRT."""
+"""From an image file's bytes to pixels, without TensorFlow, whose decoder takes thrice as long."""
 
 import io
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from gzsl_keras.data.readers.image_files import read_image_bytes
 from gzsl_keras.data.readers.limits import MAX_IMAGE_PIXELS
 from gzsl_keras.errors import InputError
-from gzsl_keras.storage.litert import Program
 
-PARALLEL_DECODES, DECODED_AHEAD = 4, 16
 ORIENTATION_TAG = 0x0112
-
-
-class LiteEncoder:
-    """Stands in for an `ImageEncoder`."""
-
-    def __init__(self, program: Program) -> None:
-        self._program = program
-
-    def encode_each(self, paths: Iterable[Path]) -> Iterator[np.ndarray | InputError]:
-        """Yields each file's features, or what is wrong with it."""
-        waiting = iter(paths)
-        with ThreadPoolExecutor(PARALLEL_DECODES) as pool:
-            while batch := list(islice(waiting, DECODED_AHEAD)):
-                for pixels in list(pool.map(self._pixels_of, batch)):
-                    if isinstance(pixels, InputError):
-                        yield pixels
-                    else:
-                        yield self._program(pixels[None])["features"][0]
-
-    def _pixels_of(self, path: Path) -> np.ndarray | InputError:
-        try:
-            contents = read_image_bytes(path)
-        except InputError as error:
-            return error
-        try:
-            return decode_pixels(contents, self._program.shape[1])
-        except InputError as error:
-            return InputError(f"{path}: {error}")
 
 
 def decode_pixels(contents: bytes, size: int) -> np.ndarray:
