@@ -103,7 +103,7 @@ class Calibration(Record):
     def final_logits(self, joined: Array, seen: np.ndarray, relief: np.ndarray | float) -> Array:
         """[batch, classes], given the mask `seen` and each class's `relief` from the offset."""
         shift = (relief - self.offset * seen).astype(np.float32)
-        return (joined + shift) * np.float32(1 / self.final_temperature)
+        return (joined + shift) / np.float32(self.final_temperature)
 
     def balanced(
         self, joined: np.ndarray, seen: np.ndarray, relief: np.ndarray | float = 0.0
