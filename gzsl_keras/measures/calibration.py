@@ -78,13 +78,13 @@ class Calibration(Record):
             scores: [batch, passes, classes] for each head. A head without dropout has one pass.
             ops: `keras.ops`, inside a model.
         """
-        experts = [_log_mean(ops.log_softmax(head), ops) for head in self._logits(scores)]
-        return _log_mean(ops.stack(experts, axis=1), ops)
+        return _mean_softmax(self._logits(scores), ops)
 
     def relative(self, scores: Mapping[str, Array], ops: Any = NumpyOps) -> Array:
         """`joined` but for a constant in each row, which spares a lone softmax."""
-        first, *others = self._logits(scores)
-        return self.joined(scores, ops) if others or first.shape[1] > 1 else first[:, 0]
+        logits = self._logits(scores)
+        is_lone = len(logits) == 1 and logits[0].shape[1] == 1
+        return logits[0][:, 0] if is_lone else _mean_softmax(logits, ops)
 
     def raw(self, scores: Mapping[str, Array], ops: Any = NumpyOps) -> Array:
         """Like `joined`, but with no softmax, so that all may be low for a row of no class."""
@@ -110,6 +110,12 @@ class Calibration(Record):
     ) -> np.ndarray:
         """The `final_logits` as log-probabilities."""
         return NumpyOps.log_softmax(self.final_logits(joined, seen, relief))
+
+
+def _mean_softmax(logits: list[Array], ops: Any) -> Array:
+    """The logarithm of its mean over each expert's passes, and then over the experts."""
+    experts = [_log_mean(ops.log_softmax(each), ops) for each in logits]
+    return _log_mean(ops.stack(experts, axis=1), ops)
 
 
 def _log_mean(log_probabilities: Array, ops: Any) -> Array:
